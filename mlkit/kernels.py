@@ -63,14 +63,23 @@ def squared_distances(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
 
 
 def _squared_distances(new: np.ndarray, train: np.ndarray) -> np.ndarray:
-    distances = new @ train.T
+    return _to_distances(*_products(new, train))
+
+
+def _products(new: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return x.z for every pair, with x.x for each row and z.z for each column."""
+    products = new @ train.T
     lengths = (
-        [distances.diagonal().copy()] if new is train else [np.vecdot(A, A) for A in (new, train)]
+        [products.diagonal().copy()] if new is train else [np.vecdot(A, A) for A in (new, train)]
     )
-    distances *= -2
-    distances += lengths[0][:, None]
-    distances += lengths[-1]
-    return np.maximum(distances, 0, out=distances)
+    return products, lengths[0], lengths[-1]
+
+
+def _to_distances(products: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    products *= -2
+    products += rows[:, None]
+    products += columns
+    return np.maximum(products, 0, out=products)
 
 
 def rbf(X: ArrayLike, Z: ArrayLike | None = None, gamma: float | None = None) -> np.ndarray:
@@ -80,8 +89,15 @@ def rbf(X: ArrayLike, Z: ArrayLike | None = None, gamma: float | None = None) ->
     0.368
     """
     gamma = 1 / np.shape(X)[1] if gamma is None else gamma
-    distances = squared_distances(X, Z)
-    return np.exp(np.multiply(distances, -gamma, out=distances), out=distances)
+    new, train = _pair(X, Z)
+    gram, rows, columns = _products(new, train)
+    for top in range(0, len(gram), 64):  # bands stay in the cache, and can stop at the diagonal
+        down, across = slice(top, top + 64), slice(top + 64 if new is train else None)
+        band = _to_distances(np.ascontiguousarray(gram[down, across]), rows[down], columns[across])
+        gram[down, across] = np.exp(np.multiply(band, -gamma, out=band), out=band)
+        if new is train:
+            gram[:top, down] = band[:, :top].T
+    return gram
 
 
 def wide_rbf(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
@@ -269,9 +285,9 @@ def centre(gram: ArrayLike, train_gram: ArrayLike | None = None) -> np.ndarray:
     return centre_on(values, means)
 
 
-def centre_on(gram: np.ndarray, means: np.ndarray) -> np.ndarray:
+def centre_on(gram: np.ndarray, means: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Centre `gram`, given the training kernel's column means."""
-    centred = gram - means
+    centred = np.subtract(gram, means, out=out)
     centred -= centred.mean(axis=1, keepdims=True)
     return centred
 

@@ -79,6 +79,11 @@ class _Transformer(TransformerMixin, BaseEstimator):
         """Do `transform`'s work on a float array that is already validated."""
         return values[:, self.origin_]
 
+    def learn_and_apply(self, values: np.ndarray) -> np.ndarray:
+        """Do both to the training rows."""
+        self.learn(values)
+        return self.apply(values)
+
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """Return the names of the columns that `transform` gives."""
         check_is_fitted(self)
@@ -208,10 +213,14 @@ class Standardiser(MeanFill):
     """
 
     def learn(self, values: np.ndarray) -> None:
+        self.learn_and_apply(values)
+
+    def learn_and_apply(self, values: np.ndarray) -> np.ndarray:
         super().learn(values)
         centred = filled(values, self.mean_) - self.mean_
         spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(values))
         self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, np.inf)
+        return np.divide(centred, self.scale_, out=centred)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         centred = filled(values, self.mean_) - self.mean_
@@ -263,8 +272,8 @@ class Preparation:
         """Fit every step, and return the prepared training rows."""
         self.origin = np.arange(values.shape[1])
         for step in self.steps:
-            step.learn(values)
-            values, self.origin = step.apply(values), self.origin[step.origin_]
+            values = step.learn_and_apply(values)
+            self.origin = self.origin[step.origin_]
         return values
 
     def apply(self, values: np.ndarray) -> np.ndarray:

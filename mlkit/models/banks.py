@@ -105,10 +105,9 @@ class SourceKernel:
             self._place(np.asarray(self.function(new, self.train), dtype=float), present, out)
 
     def _place(self, gram: np.ndarray, present: np.ndarray, out: np.ndarray) -> None:
-        scaled = kernels.centre_on(gram, self.means) / self.variance
-        if scaled.shape == out.shape:
-            out[:] = scaled
-        else:
+        scaled = kernels.centre_on(gram, self.means, out if gram.shape == out.shape else None)
+        scaled /= self.variance
+        if scaled is not out:
             out[np.ix_(present, np.arange(out.shape[1])[self.columns])] = scaled
 
 

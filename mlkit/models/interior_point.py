@@ -1,7 +1,6 @@
 """Sparse multiple kernel learning by a primal-dual interior-point method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,27 +8,12 @@ from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from scipy.linalg.blas import dsyrk
 
 from mlkit.errors import InputError
+from mlkit.models.certificate import MKLSolution, certified
 from mlkit.models.stacks import Stack
 
 MOST_STEPS = 100
 LARGE = 300  # samples past which a factorisation costs far more than a solve with it
 Solver = Callable[[np.ndarray], np.ndarray]
-
-
-@dataclass(frozen=True)
-class MKLSolution:
-    """What `solve_mkl` found.
-
-    A new sample scores `sum_m weights[m] * K_m[new, train] @ (alpha * y) + bias`. The optimum lies
-    between `objective` and `objective / (1 - gap)`.
-    """
-
-    weights: np.ndarray
-    alpha: np.ndarray
-    bias: float
-    objective: float
-    gap: float
-    steps: int
 
 
 class Point(NamedTuple):
@@ -63,7 +47,7 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float) -> MKLSolution:
     n = len(y)
     point, gradients = _start(stack, y, C)
     for steps in range(MOST_STEPS):
-        solution = _certified(point, gradients, y, C, steps)
+        solution = certified(point.price[2 * n :], point.slack[:n], gradients, y, C, steps)
         if solution.gap <= tol:
             return solution
         try:
@@ -170,20 +154,3 @@ def _newton_system(
         return Point(d_slack, push - stiffness * d_slack, d_t, d_bias)
 
     return newton
-
-
-def _certified(
-    point: Point, gradients: np.ndarray, y: np.ndarray, C: float, steps: int
-) -> MKLSolution:
-    """Set the inactive weights to zero, and bound the optimum from both sides with what is left."""
-    n = len(y)
-    alpha, weights = point.slack[:n], point.price[2 * n :]
-    terms = (gradients @ alpha / 2).clip(0)  # rounding can take a term of zero below it
-    active = weights * terms.max() >= weights.max() * (terms.max() - terms)
-    weights = weights * active / weights[active].sum()
-    margins = weights @ gradients
-    positives = int((y > 0).sum())
-    bias = np.sort(y - y * margins)[positives - 1 : positives + 1].mean()  # the least hinge loss
-    primal = weights @ terms + C * np.maximum(0, 1 - margins - y * bias).sum()
-    dual = alpha.sum() - terms.max()
-    return MKLSolution(weights, alpha, float(bias), float(dual), float(1 - dual / primal), steps)

@@ -1,6 +1,6 @@
 """A support vector machine on a learned, weighted sum of kernels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -49,17 +49,18 @@ class KernelMachines:
         )
         cross_fit = self.bank.uses_labels and len(self.bank.names) > 1 and self.method != "mean"
         if cross_fit:
-            self.weights = np.mean(list(self._cross_fitted(sources, codes, groups, Cs)), axis=0)
-        stack = self.bank.learn(sources, codes)
-        if not cross_fit:
-            self.weights = self._weigh(stack, codes, Cs)
-        self.dual = np.zeros((*self.weights.shape[:2], len(codes)))
-        self.bias = np.zeros(self.weights.shape[:2])
-        for k, signs in enumerate(one_versus_rest(codes)):
-            for c, C in enumerate(Cs):
-                if c == 0 or (self.weights[c, k] != self.weights[c - 1, k]).any():
-                    gram = stack.mix(self.weights[c, k])
-                self.dual[c, k], self.bias[c, k] = mkl_solvers.solve_svm(gram, signs, C, tol=1e-6)
+            weights = np.mean(list(self._cross_fitted(sources, codes, groups, Cs)), axis=0)
+        stack, problems = self.bank.learn(sources, codes), one_versus_rest(codes)
+        fitted = [
+            mkl_solvers.machines(stack, y, Cs, weights[k])
+            if cross_fit
+            else self._machines(stack, y, Cs)
+            for k, y in enumerate(problems)
+        ]
+        by_C = list(zip(*fitted, strict=True))
+        self.weights, self.dual, self.bias = (
+            np.array([[machine[part] for machine in row] for row in by_C]) for part in range(3)
+        )
         return self
 
     @property
@@ -80,19 +81,23 @@ class KernelMachines:
         scores = self.bank.scores(sources, weights, dual) + self.bias.ravel()
         return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2)
 
-    def _weigh(self, stack: stacks.Stack, codes: np.ndarray, Cs: Sequence[float]) -> np.ndarray:
-        problems = one_versus_rest(codes)
+    def _machines(
+        self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]
+    ) -> Iterable[mkl_solvers.Machine]:
+        if self.method == "sparse" and len(stack) > 1:
+            return mkl_solvers.sparse_machines(stack, y, Cs)
+        return mkl_solvers.machines(stack, y, Cs, self._weigh(stack, y, Cs))
+
+    def _weigh(self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]) -> list[np.ndarray]:
         if self.method == "mean" or len(stack) == 1:
-            weights = [mkl_solvers.mean_weights(stack) for _ in problems]
+            weights = mkl_solvers.mean_weights(stack)
         elif self.method == "easy":
-            weights = [mkl_solvers.easy_weights(stack, y, self.smoothing) for y in problems]
+            weights = mkl_solvers.easy_weights(stack, y, self.smoothing)
         elif self.method == "alignment":
-            weights = [mkl_solvers.alignment_weights(stack, y) for y in problems]
+            weights = mkl_solvers.alignment_weights(stack, y)
         else:
-            return np.array(
-                [[mkl_solvers.sparse_weights(stack, y, C) for y in problems] for C in Cs]
-            )
-        return np.array([weights] * len(Cs))
+            return [weights for weights, *_ in mkl_solvers.sparse_machines(stack, y, Cs)]
+        return [weights] * len(Cs)
 
     def _cross_fitted(
         self,
@@ -111,7 +116,8 @@ class KernelMachines:
             grams = bank.learn(rows(sources, half), codes[other], rows(sources, other)).grams
             identity = normalise(np.eye(len(half)))
             stack = stacks.Dense(np.concatenate([grams, identity[None]]))
-            weights = self._weigh(stack, codes[half], Cs)[..., :-1] + 1e-9
+            weighed = [self._weigh(stack, y, Cs) for y in one_versus_rest(codes[half])]
+            weights = np.array(weighed)[..., :-1] + 1e-9
             yield weights / weights.sum(axis=-1, keepdims=True)
 
 

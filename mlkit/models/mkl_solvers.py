@@ -1,5 +1,7 @@
 """Four ways to weigh a stack of kernels, as functions of arrays."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
@@ -7,9 +9,11 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from mlkit.errors import InputError
-from mlkit.models import interior_point
-from mlkit.models.interior_point import MKLSolution
+from mlkit.models import active_set, interior_point
+from mlkit.models.certificate import MKLSolution
 from mlkit.models.stacks import Dense, Stack
+
+Machine = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
 
 
 def solve_mkl(grams: ArrayLike, y: ArrayLike, C: float = 1.0, tol: float = 1e-3) -> MKLSolution:
@@ -73,9 +77,32 @@ def solve_svm(
     return coefficients, svm.intercept_[0]
 
 
-def sparse_weights(stack: Stack, y: np.ndarray, C: float) -> np.ndarray:
-    """Return the weights of `solve_mkl`."""
-    return interior_point.solve(stack, y, C, tol=1e-4).weights
+def machines(
+    stack: Stack, y: np.ndarray, Cs: Sequence[float], weights: Sequence[np.ndarray]
+) -> Iterator[Machine]:
+    """Fit an SVM for each C, on the sum of kernels that its `weights` give."""
+    for c, C in enumerate(Cs):
+        if c == 0 or (weights[c] != weights[c - 1]).any():
+            gram = stack.mix(weights[c])
+        yield weights[c], *solve_svm(gram, y, C, tol=1e-6)
+
+
+def sparse_machines(stack: Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
+    """Solve the problem of `solve_mkl` for each of `Cs`, which is quickest if they ascend.
+
+    The active-set method goes first, unless the kernels are so many that its steps, which are cubic
+    in their number, would cost more than the interior-point method's.
+    """
+    fitted: list[Machine] = []
+    solution = None
+    for C in reversed(Cs):
+        if isinstance(stack, Dense) and len(stack) < len(y) / 2:
+            solution = active_set.solve(stack, y, C, solution)
+        if solution:
+            fitted.append((solution.weights, solution.alpha * y, solution.bias))
+        else:
+            fitted += machines(stack, y, [C], [interior_point.solve(stack, y, C, 1e-4).weights])
+    return fitted[::-1]
 
 
 def easy_weights(stack: Stack, y: np.ndarray, smoothing: float = 0.1) -> np.ndarray:

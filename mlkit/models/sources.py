@@ -154,9 +154,10 @@ def _columns(X: pd.DataFrame, wanted: Any, source: str) -> pd.Index:
 
 def aligned(X: pd.DataFrame, columns: pd.Index, source: str, kind: str) -> pd.DataFrame:
     """Take the training columns from a table. A taxon that it lacks was not seen: zero."""
-    absent = columns[X.columns.get_indexer(columns) < 0]
+    positions = X.columns.get_indexer(columns)
+    absent = columns[positions < 0]
     if absent.empty:
-        return X[columns]
+        return X.take(positions, axis=1)
     if kind != "abundance" or len(absent) == len(columns):
         raise InputError(
             f"The new samples lack {len(absent):,} of the {len(columns):,} features of source "

@@ -32,11 +32,19 @@ class Dense:
 
     def times(self, vector: np.ndarray) -> np.ndarray:
         """Return each kernel times `vector`, as (M, n). Symmetry lets BLAS read half of each."""
+        if 6 * len(used := vector.nonzero()[0]) < len(vector):
+            return vector[used] @ self.grams.take(used, axis=1)
         return np.array([dsymv(1.0, gram.T, vector) for gram in self.grams])
 
     def mix(self, weights: np.ndarray) -> np.ndarray:
         """Return the weighted sum of the kernels."""
-        return np.tensordot(weights, self.grams, axes=1)
+        return (weights @ self.grams.reshape(len(self), -1)).reshape(self.grams.shape[1:])
+
+    def mixed_rows(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return some rows of `mix`, reading no others if they are few."""
+        if 4 * len(rows) < self.grams.shape[1]:
+            return Dense(self.grams.take(rows, axis=1)).mix(weights)
+        return self.mix(weights).take(rows, axis=0)
 
     def lower_mix(self, weights: np.ndarray) -> np.ndarray:
         """Return `mix`, right only on and below the diagonal, which reads half as much."""
