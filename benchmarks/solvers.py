@@ -1,17 +1,14 @@
-"""`solve_mkl` against SimpleMKL, and EasyMKL against MKLpy, alone and in a nested loop."""
+"""`solve_mkl` against SimpleMKL, and EasyMKL against MKLpy."""
 
 import numpy as np
 import torch
 from MKLpy.algorithms import EasyMKL
 from simple_mkl import simple_mkl
-from sklearn.metrics import roc_auc_score
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import KernelCenterer, StandardScaler
 from sklearn.svm import SVC
 from timing import report, timed
 
 import mlkit
-from mlkit import folds, kernels
+from mlkit import kernels
 from mlkit.models.mkl_solvers import easy_weights, solve_svm
 from mlkit.models.stacks import Dense
 
@@ -62,56 +59,6 @@ def easy(n, sources):
     )
 
 
-def mklpy_aucs(study, train, test, settings):
-    """Build kernels from the training rows, then fit and score MKLpy with each setting."""
-    y, fitting, scoring = (study.y == "case").to_numpy(int), [], []
-    for table in study.tables.values():
-        scaled = StandardScaler().fit(table.to_numpy()[train]).transform(table.to_numpy())
-        gram = rbf_kernel(scaled, scaled[train], gamma=0.25 / scaled.shape[1])
-        gram = KernelCenterer().fit(gram[train]).transform(gram)
-        gram /= gram[train].diagonal().mean()
-        fitting.append(torch.tensor(gram[train]))
-        scoring.append(torch.tensor(gram[test]))
-    models = [EasyMKL(**setting).fit(fitting, y[train]) for setting in settings]
-    return [roc_auc_score(y[test], model.decision_function(scoring)) for model in models]
-
-
-def mklpy_nested(study, outer, batches):
-    """Tune over the settings in `batches`. Those in one batch share their kernels."""
-    scores, settings = [], sum(batches, [])
-    for *_, train, test in outer:
-        inner = [
-            sum((mklpy_aucs(study, train[a], train[b], batch) for batch in batches), [])
-            for a, b in folds.inner(study.y.iloc[train], None, 5, 0)
-        ]
-        best = settings[np.mean(inner, axis=0).round(12).argmax()]
-        scores += mklpy_aucs(study, train, test, [best])
-    return np.mean(scores)
-
-
-def nested(n, width, noise):
-    study = mlkit.simulate.multiomics(n, widths=(width,) * 3).study
-    study = mlkit.simulate.with_noise(study, noise).replace(kinds=None)
-    svms = [{"lam": 0.1, "learner": SVC(C=C)} for C in mlkit.TunedMKL().Cs]
-    peers = {
-        "MKLpy with its own learner": [[{"lam": lam}] for lam in (0.9, 0.5, 0.1)],
-        "MKLpy over libsvm": [[setting] for setting in svms],
-        "MKLpy over libsvm, sharing kernels between settings": [svms],
-    }
-    runs = {
-        name: timed(
-            lambda m={name: model}: mlkit.compare(study, m, repeats=1, integration=False), 2
-        )
-        for name, model in {"mkl": "mkl", "easy": mlkit.TunedMKL(method="easy")}.items()
-    }
-    for peer, batches in peers.items():
-        score, peer_seconds = timed(lambda b=batches: mklpy_nested(study, runs["mkl"][0].splits, b))
-        for name, (result, seconds) in runs.items():
-            what = f"nested {name}, {n} x {study.X.shape[1]:,} in {len(study.tables)} sources"
-            remark = f"AUC {result.summary.loc[name, 'score']:.3f} against {score:.3f}."
-            report(what, seconds, peer_seconds, peer, remark)
-
-
 if __name__ == "__main__":
     for kernel in (kernels.rbf, kernels.linear):
         sparse(500, 10, 20, kernel)
@@ -119,5 +66,3 @@ if __name__ == "__main__":
     sparse(200, 200, 1, kernels.linear)
     for n, sources in [(200, 5), (500, 10), (1000, 20)]:
         easy(n, sources)
-    for n, width, noise in [(200, 2000, 0), (200, 100, 0), (400, 100, 3)]:
-        nested(n, width, noise)

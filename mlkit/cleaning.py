@@ -137,13 +137,19 @@ def as_variable(column: pd.Series, where: str) -> pd.Series:
     return as_numbers(column, where) if numeric.empty or numeric.mean() >= 0.5 else labels
 
 
+def text_types(frame: pd.DataFrame) -> list:
+    """List the types of column that are not numbers, without visiting each column of floats."""
+    others = frame.select_dtypes(exclude=float).dtypes
+    return [dtype for dtype in others.unique() if not pd.api.types.is_numeric_dtype(dtype)]
+
+
 def as_table(frame: pd.DataFrame, kind: str, where: str) -> pd.DataFrame:
     """Return `frame` with the types of its kind, or name a cell that the kind cannot hold."""
     if kind == "clinical":
         typed = pd.DataFrame({name: as_variable(frame[name], where) for name in frame})
         _refuse_cell(typed, typed.isin([np.inf, -np.inf]).to_numpy(), where, "which is infinite.")
         return typed
-    if not all(map(pd.api.types.is_numeric_dtype, set(frame.dtypes))):
+    if text_types(frame):
         frame = _all_numbers(frame, where)
     compact = kind == "genotype" and set(frame.dtypes) <= {np.dtype("f4"), np.dtype("i1")}
     values = frame.to_numpy(dtype=np.float32 if compact else float)

@@ -42,8 +42,8 @@ def column_means(values: np.ndarray) -> np.ndarray:
 
 def filled(values: np.ndarray, means: np.ndarray) -> np.ndarray:
     """Replace missing values by their column's entry in `means`."""
-    missing = np.isnan(values)
-    return np.where(missing, means.astype(values.dtype), values) if missing.any() else values
+    gaps = np.isnan(values.min(initial=0))  # quicker than a mask, and takes no memory
+    return np.where(np.isnan(values), means.astype(values.dtype), values) if gaps else values
 
 
 def _refuse_negative(values: np.ndarray) -> None:

@@ -16,7 +16,7 @@ from scipy.optimize import nnls
 from mlkit.models.certificate import MKLSolution, certified, least_hinge_bias
 from mlkit.models.stacks import Dense
 
-MOST_STEPS, GAP = 40, 1e-7
+MOST_STEPS, GAP = 40, 1e-6
 
 
 def solve(stack: Dense, y: np.ndarray, C: float, start: MKLSolution | None) -> MKLSolution | None:

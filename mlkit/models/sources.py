@@ -119,9 +119,8 @@ class Layout:
 
 
 def _text_columns(X: pd.DataFrame) -> pd.Index:
-    dtypes = X.dtypes
-    text = [dtype for dtype in set(dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
-    return X.columns[dtypes.isin(text)] if text else X.columns[:0]
+    text = cleaning.text_types(X)
+    return X.columns[X.dtypes.isin(text)] if text else X.columns[:0]
 
 
 def _tables_of(columns: pd.Index, kinds: Kinds) -> dict[str, Any]:
