@@ -106,7 +106,7 @@ class SourceKernel:
 
     def _place(self, gram: np.ndarray, present: np.ndarray, out: np.ndarray) -> None:
         scaled = kernels.centre_on(gram, self.means, out if gram.shape == out.shape else None)
-        scaled /= self.variance
+        scaled *= 1 / self.variance
         if scaled is not out:
             out[np.ix_(present, np.arange(out.shape[1])[self.columns])] = scaled
 

@@ -42,14 +42,18 @@ class Point(NamedTuple):
         return 1 / max(shrinkage, 1e-12)
 
 
-def solve(stack: Stack, y: np.ndarray, C: float, tol: float) -> MKLSolution:
-    """Take Mehrotra's predictor-corrector steps until the certified gap is within `tol`."""
-    n = len(y)
+def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) -> MKLSolution:
+    """Take Mehrotra's predictor-corrector steps until the certified gap is within `tol`.
+
+    If rounding stops them short of that, the last solution within a gap of `enough` will do.
+    """
+    n, passable = len(y), None
     point, gradients = _start(stack, y, C)
     for steps in range(MOST_STEPS):
         solution = certified(point.price[2 * n :], point.slack[:n], gradients, y, C, steps)
         if solution.gap <= tol:
             return solution
+        passable = solution if solution.gap <= enough else passable
         try:
             rough = n > LARGE and steps < 8 and solution.gap > 1e-3
             newton = _newton_system(stack, y, point, gradients, rough)
@@ -63,6 +67,8 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float) -> MKLSolution:
         step = _centred(point, newton, wanted, target) if n > LARGE else newton(wanted)
         point = point.moved(step, min(1.0, 0.99 * point.room(step)))
         gradients = y * stack.times(y * point.slack[:n])
+    if passable:
+        return passable
     raise InputError(
         f"MKL stopped at a duality gap of {solution.gap:.1e}, short of tol={tol:g}. Check that "
         "each kernel is positive semi-definite (mlkit.kernels.check) and scaled "

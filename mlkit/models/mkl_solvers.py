@@ -90,18 +90,16 @@ def machines(
 def sparse_machines(stack: Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
     """Solve the problem of `solve_mkl` for each of `Cs`, which is quickest if they ascend.
 
-    The active-set method goes first, unless the kernels are so many that its steps, which are cubic
-    in their number, would cost more than the interior-point method's.
+    The active-set search goes first, unless there is a kernel for each feature or for every few
+    samples. There it seldom settles, and the interior-point method is quicker.
     """
-    fitted: list[Machine] = []
-    solution = None
+    fitted, solution = [], None
     for C in reversed(Cs):
-        if isinstance(stack, Dense) and len(stack) < len(y) / 2:
-            solution = active_set.solve(stack, y, C, solution)
-        if solution:
-            fitted.append((solution.weights, solution.alpha * y, solution.bias))
-        else:
-            fitted += machines(stack, y, [C], [interior_point.solve(stack, y, C, 1e-4).weights])
+        found = None
+        if isinstance(stack, Dense) and len(stack) < len(y) / 3:
+            found = active_set.solve(stack, y, C, solution)
+        solution = found or interior_point.solve(stack, y, C, active_set.GAP, enough=1e-4)
+        fitted.append((solution.weights, solution.alpha * y, solution.bias))
     return fitted[::-1]
 
 
