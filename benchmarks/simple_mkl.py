@@ -6,7 +6,7 @@ are skipped in sums, libsvm is called without validation, and the line search in
 
 import numpy as np
 
-from mlkit.models.mkl_solvers import solve_svm
+from mlkit.models.machines import libsvm
 from mlkit.models.stacks import Dense
 
 
@@ -14,7 +14,7 @@ def simple_mkl(grams, y, C=1.0, tol=1e-3, most_steps=500):
     """Return the objective and the relative duality gap at which the descent stopped."""
 
     def svm(gram):
-        dual, _ = solve_svm(gram, y, C, tol=1e-4)
+        dual, *_ = libsvm(gram, y, C, tol=1e-4)
         return np.abs(dual).sum() - dual @ gram @ dual / 2, dual
 
     def mix(weights):

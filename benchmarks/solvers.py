@@ -9,7 +9,8 @@ from timing import report, timed
 
 import mlkit
 from mlkit import kernels
-from mlkit.models.mkl_solvers import easy_weights, solve_svm
+from mlkit.models.machines import solve_svm
+from mlkit.models.mkl_solvers import easy_weights
 from mlkit.models.stacks import Dense
 
 torch.set_num_threads(1)

@@ -53,8 +53,8 @@ def _search(stack: Dense, y: np.ndarray, C: float, start: MKLSolution | None) ->
         overshot = np.abs(excess := dual - held) > 1e-12 * C
         if not overshot.any():
             solution = certified(weights, y * held, y * scores, y, C, steps)
-            if solution.gap <= GAP:
-                return solution
+            if solution.gap <= GAP:  # where the best model is a constant, any weights would do
+                return solution if y @ held > (1 + 100 * GAP) * solution.objective else None
         pull = residuals - residuals[free].sum() / len(free)
         wrong = np.where(inside, overshot, (pull > 0) == (held == low))
         # The worse and the later the guess, the shorter the next step: this breaks most circles.

@@ -15,9 +15,12 @@ class Calibration:
 
     `scores` has shape (models, samples, classes). Slopes stay positive, so a model that did badly
     on the held-out samples is flattened, never reversed. With several models this is stacking.
+
+    Scores that vary by less than `noise` are not magnified. An SVM whose optimum is a constant
+    gives such scores, and their size is an accident of where its solver stopped.
     """
 
-    def __init__(self, scores: np.ndarray, codes: np.ndarray) -> None:
+    def __init__(self, scores: np.ndarray, codes: np.ndarray, noise: float = 1e-4) -> None:
         counts = np.bincount(codes)
         self.log_prior = np.log(counts / len(codes))
         # As Platt does, trust a label a little less than fully, so perfect scores stay finite.
@@ -25,7 +28,7 @@ class Calibration:
         targets = doubt + np.eye(len(counts))[codes] * (1 - len(counts) * doubt)
         scores = per_class(scores)
         spread = scores.std(axis=1).mean(axis=1)
-        spread = np.where(spread > 1e-12, spread, 1.0)
+        spread = np.where(spread > noise, spread, 1.0)
         scaled, models = scores / spread[:, None, None], len(scores)
         ridge = 1.0 if models > 1 else 1e-6
 

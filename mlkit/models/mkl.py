@@ -1,6 +1,6 @@
 """A support vector machine on a learned, weighted sum of kernels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mlkit.kernels import normalise
 from mlkit.models import banks, mkl_solvers, stacks
 from mlkit.models.banks import Kernels
 from mlkit.models.base import TableClassifier, one_versus_rest
+from mlkit.models.machines import Machine, sparse_machines, weighted_machines
 from mlkit.models.sources import Blocks, Kinds, Layout, Source, rows
 from mlkit.study import Study
 
@@ -52,7 +53,7 @@ class KernelMachines:
             weights = np.mean(list(self._cross_fitted(sources, codes, groups, Cs)), axis=0)
         stack, problems = self.bank.learn(sources, codes), one_versus_rest(codes)
         fitted = [
-            mkl_solvers.machines(stack, y, Cs, weights[k])
+            weighted_machines(stack, y, Cs, weights[k])
             if cross_fit
             else self._machines(stack, y, Cs)
             for k, y in enumerate(problems)
@@ -81,12 +82,10 @@ class KernelMachines:
         scores = self.bank.scores(sources, weights, dual) + self.bias.ravel()
         return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2)
 
-    def _machines(
-        self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]
-    ) -> Iterable[mkl_solvers.Machine]:
+    def _machines(self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
         if self.method == "sparse" and len(stack) > 1:
-            return mkl_solvers.sparse_machines(stack, y, Cs)
-        return mkl_solvers.machines(stack, y, Cs, self._weigh(stack, y, Cs))
+            return sparse_machines(stack, y, Cs)
+        return weighted_machines(stack, y, Cs, self._weigh(stack, y, Cs))
 
     def _weigh(self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]) -> list[np.ndarray]:
         if self.method == "mean" or len(stack) == 1:
@@ -96,7 +95,7 @@ class KernelMachines:
         elif self.method == "alignment":
             weights = mkl_solvers.alignment_weights(stack, y)
         else:
-            return [weights for weights, *_ in mkl_solvers.sparse_machines(stack, y, Cs)]
+            return [weights for weights, *_ in sparse_machines(stack, y, Cs)]
         return [weights] * len(Cs)
 
     def _cross_fitted(

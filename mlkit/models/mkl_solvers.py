@@ -1,19 +1,14 @@
 """Four ways to weigh a stack of kernels, as functions of arrays."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
-from sklearn import config_context
-from sklearn.svm import SVC
 
 from mlkit.errors import InputError
-from mlkit.models import active_set, interior_point
+from mlkit.models import interior_point
 from mlkit.models.certificate import MKLSolution
+from mlkit.models.machines import solve_svm
 from mlkit.models.stacks import Dense, Stack
-
-Machine = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
 
 
 def solve_mkl(grams: ArrayLike, y: ArrayLike, C: float = 1.0, tol: float = 1e-3) -> MKLSolution:
@@ -64,43 +59,6 @@ def solve_mkl(grams: ArrayLike, y: ArrayLike, C: float = 1.0, tol: float = 1e-3)
     if lopsided.any():
         raise InputError(f"Kernel {lopsided.argmax()} is not symmetric.")
     return interior_point.solve(stack, signs.astype(float), C, tol)
-
-
-def solve_svm(
-    gram: np.ndarray, y: np.ndarray, C: float, tol: float = 1e-3
-) -> tuple[np.ndarray, float]:
-    """Return `alpha * y` for every training sample, and the bias, from libsvm."""
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        svm = SVC(kernel="precomputed", C=C, tol=tol, random_state=0).fit(gram, y > 0)
-    coefficients = np.zeros(len(y))
-    coefficients[svm.support_] = svm.dual_coef_[0]
-    return coefficients, svm.intercept_[0]
-
-
-def machines(
-    stack: Stack, y: np.ndarray, Cs: Sequence[float], weights: Sequence[np.ndarray]
-) -> Iterator[Machine]:
-    """Fit an SVM for each C, on the sum of kernels that its `weights` give."""
-    for c, C in enumerate(Cs):
-        if c == 0 or (weights[c] != weights[c - 1]).any():
-            gram = stack.mix(weights[c])
-        yield weights[c], *solve_svm(gram, y, C, tol=1e-6)
-
-
-def sparse_machines(stack: Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
-    """Solve the problem of `solve_mkl` for each of `Cs`, which is quickest if they ascend.
-
-    The active-set search goes first, unless there is a kernel for each feature or for every few
-    samples. There it seldom settles, and the interior-point method is quicker.
-    """
-    fitted, solution = [], None
-    for C in reversed(Cs):
-        found = None
-        if isinstance(stack, Dense) and len(stack) < len(y) / 3:
-            found = active_set.solve(stack, y, C, solution)
-        solution = found or interior_point.solve(stack, y, C, active_set.GAP, enough=1e-4)
-        fitted.append((solution.weights, solution.alpha * y, solution.bias))
-    return fitted[::-1]
 
 
 def easy_weights(stack: Stack, y: np.ndarray, smoothing: float = 0.1) -> np.ndarray:

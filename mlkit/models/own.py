@@ -60,7 +60,7 @@ class OwnModel(ClassifierMixin, BaseEstimator):
                 units = None if groups is None else groups.iloc[train]
                 model = self._fitted(X.iloc[train], y.iloc[train], units)
                 held_out[0, test] = _scores(model, X.iloc[test])
-            self.calibration_ = Calibration(held_out, codes)
+            self.calibration_ = Calibration(held_out, codes, noise=1e-12)  # on any scale
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from mlkit import cleaning, kernels
 from mlkit.errors import InputError
 from mlkit.models.base import one_versus_rest
-from mlkit.models.mkl_solvers import solve_svm
+from mlkit.models.machines import solve_svm
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.stacks import refuse_if_too_large
 from mlkit.models.tuned import Features, Setting, TunedClassifier
@@ -27,9 +27,9 @@ class SupportMachines:
             for k, y in enumerate(problems):
                 binding = True
                 for s in chosen:
-                    if binding:  # once no multiplier reaches C, a higher C changes nothing
+                    if binding:  # once no multiplier is near C, a higher C changes nothing
                         dual, bias = solve_svm(gram, y, grid[s]["C"], tol=1e-5)
-                        binding = np.abs(dual).max() >= grid[s]["C"]
+                        binding = np.abs(dual).max() > 0.9 * grid[s]["C"]
                     self.dual[s, :, k], self.bias[s, k] = dual, bias
             self.centre[chosen] = gram.mean(axis=0) @ self.dual[chosen] + self.bias[chosen]
 

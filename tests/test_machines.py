@@ -1,4 +1,4 @@
-"""The solver behind the default `mkl`, against independent optimisers."""
+"""The solvers behind `mkl` and the SVMs, against independent optimisers."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 import mlkit
 from mlkit import kernels
-from mlkit.models import active_set, mkl_solvers
+from mlkit.models import active_set, machines
 from mlkit.models.stacks import Dense
 
 CS = [0.1, 1.0, 10.0]
@@ -50,7 +50,7 @@ def test_it_agrees_with_cvxpy(C):
 def test_each_machine_is_the_svm_of_its_weights(seed, share):
     stack, y = problem(seed, share=share)
     Cs = [0.001, *CS]
-    for C, (weights, dual, bias) in zip(Cs, mkl_solvers.sparse_machines(stack, y, Cs), strict=True):
+    for C, (weights, dual, bias) in zip(Cs, machines.sparse_machines(stack, y, Cs), strict=True):
         gram = np.tensordot(weights, stack.grams, 1)
         svm = SVC(kernel="precomputed", C=C, tol=1e-8).fit(gram, y)
         assert_allclose(gram @ dual + bias, svm.decision_function(gram), atol=1e-4)
@@ -75,17 +75,15 @@ def test_an_answer_is_a_true_optimum_and_few_problems_go_unanswered():
 
 def test_the_other_values_of_c_do_not_change_an_answer():
     stack, y = problem(1)
-    for C, together in zip(CS, mkl_solvers.sparse_machines(stack, y, CS), strict=True):
-        for part, alone in zip(
-            together, mkl_solvers.sparse_machines(stack, y, [C])[0], strict=True
-        ):
+    for C, together in zip(CS, machines.sparse_machines(stack, y, CS), strict=True):
+        for part, alone in zip(together, machines.sparse_machines(stack, y, [C])[0], strict=True):
             assert_allclose(part, alone, atol=1e-4)
 
 
 def test_a_source_given_twice_shares_its_weight_equally():
     stack, y = problem(2)
     once, twice = (
-        mkl_solvers.sparse_machines(Dense(stack.grams[chosen]), y, [1.0])[0][0]
+        machines.sparse_machines(Dense(stack.grams[chosen]), y, [1.0])[0][0]
         for chosen in ([0, 1, 2], [0, 1, 2, 1])
     )
     assert once[1] > 0.1
@@ -96,7 +94,7 @@ def test_a_search_that_gives_up_is_replaced(monkeypatch):
     monkeypatch.setattr(active_set, "MOST_STEPS", 1)
     stack, y = problem(3)
     assert active_set.solve(stack, y, 1.0, None) is None
-    for C, machine in zip(CS, mkl_solvers.sparse_machines(stack, y, CS), strict=True):
+    for C, machine in zip(CS, machines.sparse_machines(stack, y, CS), strict=True):
         assert true_gap(stack, y, C, *machine) < 2e-6
 
 
@@ -115,3 +113,47 @@ def test_shortcuts_for_few_rows_equal_the_full_products(count):
     vector[rows] = rng.normal(size=count)
     assert_allclose(stack.times(vector), stack.grams @ vector, atol=1e-12)
     assert_allclose(stack.mixed_rows(weights, rows), np.tensordot(weights, stack.grams, 1)[rows])
+
+
+def overlapping(n, seed, shift):
+    rng = np.random.default_rng(seed)
+    y = rng.random(n) < 0.3
+    return rng.normal(size=(n, 3)) + shift * y[:, None], y
+
+
+def test_an_svm_that_libsvm_cannot_finish_agrees_with_cvxpy():
+    cp = pytest.importorskip("cvxpy")
+    X, cases = overlapping(100, 0, shift=0.7)
+    y, C = 2.0 * cases - 1, 1000
+    assert not machines.libsvm(X @ X.T, y, C, 1e-5, most_steps=10_000)[2]
+    w, b = cp.Variable(3), cp.Variable()
+    hinge = cp.sum(cp.pos(1 - cp.multiply(y, X @ w + b)))
+    cp.Problem(cp.Minimize(cp.sum_squares(w) / 2 + C * hinge)).solve(cp.CLARABEL)
+    dual, bias = machines.solve_svm(X @ X.T, y, C, 1e-5)
+    assert_allclose([*dual @ X, bias], [*w.value, b.value], atol=1e-4)
+
+
+def test_a_higher_c_is_still_fitted_when_libsvm_gives_way(monkeypatch):
+    X, y = overlapping(80, 1, shift=1.0)
+    expected = mlkit.TunedSVM(Cs=CS, gammas=[1.0]).fit(X, y).tuning_
+    monkeypatch.setattr(machines, "libsvm", lambda *args, **kwargs: (None, None, False))
+    assert expected["score"].nunique() == 3
+    assert_allclose(mlkit.TunedSVM(Cs=CS, gammas=[1.0]).fit(X, y).tuning_, expected)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mlkit.TunedMKL(kinds="clinical"),
+        mlkit.TunedMKL({"a": [0, 1], "b": [2]}, kernels="linear"),
+        mlkit.LateIntegration({"a": [0, 1], "b": [2]}, "clinical"),
+        mlkit.TunedSVM(kernel="linear"),
+    ],
+)
+def test_an_svm_that_finds_no_boundary_claims_no_confidence(model):
+    """With a rare class and a faint signal in few dimensions, the optimum is often a constant."""
+    for seed in range(20):
+        X, y = overlapping(600, seed, shift=0.4)
+        X = (X > 0) * 1.0
+        chances = model.fit(X[:100], y[:100]).predict_proba(X[100:])[np.arange(500), 1 * y[100:]]
+        assert -np.log(chances).mean() < 0.8  # the class shares alone give 0.61
