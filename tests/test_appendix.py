@@ -202,6 +202,16 @@ def test_verify_finds_a_changed_number_even_if_the_checksums_are_redone(moved, q
     (out / "manifest.json").write_text(json.dumps(manifest | {"checksum": results.seal(manifest)}))
     verdict = appendix.verify(out)
     assert not verdict and name in verdict.faults[0] and "0.123" in verdict.faults[0]
+    assert "Other software" not in repr(verdict)
+
+
+def test_verify_says_when_other_software_may_be_the_cause(moved, quick, monkeypatch):
+    score = appendix.read(moved / "out").summary.loc["ridge", "score"]
+    edit(moved / "out/results/summary.csv", f"ridge,{score}", "ridge,0.123")
+    later = appendix.provenance.versions() | {"mlkit code": "another"}
+    monkeypatch.setattr(appendix.provenance, "versions", lambda: later)
+    verdict = appendix.verify(moved / "out")
+    assert not verdict and "verify it with the mlkit that made it" in repr(verdict)
 
 
 @pytest.mark.parametrize("spoil", ["added", "edited", "foreign", "later format"])

@@ -282,3 +282,23 @@ def test_with_three_classes_a_coefficient_names_its_class():
     found = mlkit.compare(study, "lasso", repeats=1).selection()
     assert found["class"].to_dict() == {"up_in_b": "b", "down_in_c": "c"}
     assert found.loc["up_in_b", "coefficient"] > 0 > found.loc["down_in_c", "coefficient"]
+
+
+def test_a_category_has_the_coefficient_of_a_named_level():
+    rng = np.random.default_rng(0)
+    smoker, site, age = rng.random(150) < 0.4, rng.choice(list("abc"), 150), rng.normal(size=150)
+    y = rng.logistic(size=150) < 2.5 * smoker - 2.5 * (site == "b") + age
+    found = {}
+    for name, column in {"text": np.where(smoker, "Yes", "no"), "numbers": 1.0 * smoker}.items():
+        table = pd.DataFrame({"smoker": column, "site": site, "age": age})
+        metadata = pd.DataFrame({"y": np.where(y, "case", "control")})
+        study = mlkit.Study(
+            {"x": table}, metadata, "y", group=None, positive="case", kinds={"x": "clinical"}
+        )
+        found[name] = compare(study, "lasso", repeats=1).selection()
+    text = found["text"]
+    assert text["level"].to_dict() == {"smoker": "yes", "site": "b", "age": ""}
+    assert text.loc["smoker", "coefficient"] > 0 > text.loc["site", "coefficient"]
+    assert_allclose(text[["coefficient", "sd"]], found["numbers"][["coefficient", "sd"]], atol=1e-4)
+    labels = [tick.get_text() for tick in mlkit.plots.importance(text).get_yticklabels()]
+    assert {"smoker = yes (100%)", "age (100%)"} < set(labels)

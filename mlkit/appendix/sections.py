@@ -177,6 +177,9 @@ def _selection(results: Results) -> Iterator[Block]:
     }
     towards = f"Positive values point to “{study.positive}”."
     counted = " A SNP counts the allele that its file does." * ("genotype" in kinds)
+    if "level" in top and top["level"].any():
+        cells = {"Level": top["level"]} | cells
+        counted += " A category is scored as 1 at the level shown, and 0 otherwise."
     if "class" in top:
         cells["Class"] = top["class"]
         towards = "Each is for the class, set against the rest, in which it is largest in size."
@@ -186,7 +189,8 @@ def _selection(results: Results) -> Iterator[Block]:
         + towards
         + counted
     )
-    yield Table("selection", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Class",))
+    shown = pd.DataFrame(cells).rename_axis("Feature")
+    yield Table("selection", caption, shown, ("Level", "Class"))
 
 
 def integration(results: Results) -> Iterator[Block]:

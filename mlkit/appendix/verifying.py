@@ -61,6 +61,11 @@ def verify(
         return verdict
     verdict.notes.append("The input files have their recorded checksums.")
     _compare_results(stored, refit(folder, study, n_jobs), verdict)
+    if not verdict and then != now:
+        verdict.notes.append(
+            "Other software can give slightly other numbers. Before you doubt the appendix, verify "
+            "it with the mlkit that made it and the packages in its requirements.txt."
+        )
     _compare_pages(folder, stored, _repeatable(then, now), verdict)
     return verdict
 

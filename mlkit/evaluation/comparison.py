@@ -153,13 +153,12 @@ class Comparison:
 
         A coefficient is per standard deviation, with its `sd` over folds. It points towards the
         positive class or, with more classes, the `class` for which it is largest in size. For a
-        category, it is that of the largest level.
+        category, it is that of the named `level`: the second of two, or else the largest in size.
         """
         found = self._learned(name, "coefficients", "sparse coefficients")
         if len(self.study.classes) == 2 and self.study.positive not in found[0]:
             found = [-coefficients for coefficients in found]
-        stacked = [c.stack().sort_values(key=abs).groupby(level=[0, 1]).last() for c in found]
-        table = pd.concat(stacked, axis=1).fillna(0.0)
+        table = pd.concat([coefficients.stack() for coefficients in found], axis=1).fillna(0.0)
         means = table.mean(axis=1)
         strongest = means.abs().groupby(level=0).idxmax()
         columns = {
@@ -167,8 +166,10 @@ class Comparison:
             "coefficient": strongest.map(means.get),
             "sd": strongest.map(table.std(axis=1).get),
         }
+        if any(level for _, level, _ in strongest):
+            columns["level"] = strongest.map(lambda key: key[1])
         if len(self.study.classes) > 2:
-            columns["class"] = strongest.map(lambda pair: str(pair[1]))
+            columns["class"] = strongest.map(lambda key: str(key[2]))
         kept = pd.DataFrame(columns)
         order = np.lexsort([-kept["coefficient"].abs(), -kept["frequency"]])
         return kept.iloc[order].rename_axis("feature")

@@ -91,15 +91,12 @@ def run_fold(data: Data, fold: Fold, y: pd.Series | None = None) -> dict[str, Ou
     for name, model in data.fitted(fold.train, data.y if y is None else y):
         held_out = data.tables[data.entries[name].table].iloc[fold.test]
         learner = getattr(model, "model_", model)
-        coefficients = getattr(learner, "coef_", None) if getattr(learner, "l1_ratio", 0) else None
         outcomes[name] = Outcome(
             log_probabilities(model, held_out, data.classes),
             model.best_params_,
             getattr(learner, "tuning_", None),
             getattr(learner, "weights_", None),
             getattr(learner, "source_weights_", None),
-            coefficients[coefficients.any(axis=1)]
-            if isinstance(coefficients, pd.DataFrame)
-            else None,
+            getattr(learner, "effects_", None) if getattr(learner, "l1_ratio", 0) else None,
         )
     return outcomes

@@ -77,6 +77,22 @@ class TunedLogistic(TunedClassifier):
         coef = self.machines_.coef[0]
         return pd.DataFrame(coef, self.machines_.features.names, self.classes_[-coef.shape[1] :])
 
+    @property
+    def effects_(self) -> pd.DataFrame:
+        """The rows of `coef_` that are not zero, by feature and by the level of a category.
+
+        The columns of a two-level category mirror each other, and a lasso may use either. So they
+        are given as one: the second level, in alphabetical order, against the first.
+        """
+        coef = self.coef_
+        used = coef.any(axis=1).to_numpy()
+        coef, levels, signs = coef[used], [], []
+        for name, code in zip(coef.index, self.machines_.features.levels[used], strict=True):
+            known = () if np.isnan(code) else self.layout_.levels[name]
+            levels.append(known[1 if len(known) == 2 else int(code)] if len(known) else "")
+            signs.append(-1 if len(known) == 2 and code == 0 else 1)
+        return coef.mul(signs, axis=0).groupby([coef.index, np.array(levels, dtype=str)]).sum()
+
     def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:
         if not 0 <= self.l1_ratio <= 1 or np.min(self.Cs) <= 0:
             raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")

@@ -139,7 +139,7 @@ class MKLClassifier(TableClassifier):
         in `mlkit.kernels`, a `functools.partial` of one, or your own `f(X, Z)`, which is given
         proportions, allele counts or standardised values, with gaps filled.
     method : {"sparse", "easy", "alignment", "mean"}
-        Weights from `solve_mkl`, from EasyMKL, from centred alignment, or equal.
+        The optimum of `solve_mkl`'s problem, EasyMKL's weights, the best aligned, or equal ones.
     C : float
         The price of a margin violation.
     smoothing : float

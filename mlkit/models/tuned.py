@@ -49,6 +49,13 @@ class Features:
         first, *rest = (c[p.origin] for c, p in zip(self.columns, self.preparations, strict=True))
         return first.append(rest)
 
+    @property
+    def levels(self) -> np.ndarray:
+        """The code of the level that each prepared feature flags; NaN if it is a number."""
+        unflagged = (np.full(len(p.origin), np.nan) for p in self.preparations)
+        pairs = zip(self.preparations, unflagged, strict=True)
+        return np.concatenate([getattr(p.steps[0], "level_", blank) for p, blank in pairs])
+
 
 class CalibratedClassifier(TableClassifier):
     """A classifier whose `_evidence` is log(probability / the class's training share).

@@ -161,7 +161,11 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: int = 15) -> Ax
     ax, places = axes(ax, 1.4 + 0.27 * max(len(shown), 2)), -np.arange(len(shown))
     ax.errorbar(values[shown.index], places, xerr=shown["sd"], fmt="o", color=INK, ms=4, lw=1.2)
     notes = [f" ({share:.0%})" for share in shown["frequency"]] if selection else [""] * len(shown)
-    ax.set_yticks(places, [_short(n) + note for n, note in zip(shown.index, notes, strict=True)])
+    levels = [
+        f" = {_short(level)}" * bool(level) for level in shown.get("level", [""] * len(shown))
+    ]
+    parts = zip(map(_short, shown.index), levels, notes, strict=True)
+    ax.set_yticks(places, ["".join(label) for label in parts])
     ax.set_ylim(-max(len(shown), 1) + 0.4, 0.6)
     ax.axvline(0, color=GREY, ls=":")
     what = (
