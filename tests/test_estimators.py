@@ -1,6 +1,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import SkipTestWarning
@@ -116,3 +117,19 @@ def test_calibration_recovers_true_probabilities():
     calibration = Calibration(scores, codes)
     found = np.exp(calibration.evidence(scores) + calibration.log_prior)[:, 1]
     assert_allclose(found, 1 / (1 + np.exp(-odds)), atol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["genotype", "continuous"])
+def test_the_lasso_shares_a_coefficient_equally_among_copies(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.binomial(2, 0.4, (120, 30)).astype("f4")).add_prefix("snp")
+    y = rng.logistic(size=120) < 2 * (X["snp0"] - 0.8)
+    copied = X.assign(same=X["snp0"], flipped=2 - X["snp0"])
+    once, thrice = (
+        mlkit.TunedLogistic(kinds=kind, l1_ratio=1, Cs=[0.3]).fit(table, y) for table in (X, copied)
+    )
+    third = once.coef_.loc["snp0"].item() / 3
+    shared = thrice.coef_.loc[["snp0", "same", "flipped"]].to_numpy().ravel()
+    assert third > 0.2 and np.ptp(np.abs(shared)) == 0
+    np.testing.assert_allclose(shared, [third, third, -third], atol=1e-4)
+    np.testing.assert_allclose(thrice.predict_proba(copied), once.predict_proba(X), atol=1e-4)

@@ -22,10 +22,30 @@ class PathMachines:
         X = self.features.learn(sources)
         paths = [logistic_path(X, y, Cs, l1_ratio) for y in one_versus_rest(codes)]
         self.coef, self.centre = (np.stack(part, axis=-1) for part in zip(*paths, strict=True))
+        if l1_ratio == 1:
+            _share_among_copies(X, self.coef)
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         X = self.features.apply(sources)
         return np.tensordot(X, self.coef, (1, 1)).transpose(1, 0, 2) + self.centre[:, None]
+
+
+def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
+    """Give equal coefficients to columns that are equal up to sign, such as SNPs in perfect LD.
+
+    The lasso's objective is the same for any split among them, so rounding would otherwise decide.
+    `coef` is (Cs, features, classes). Copies are found by one projection, and then checked.
+    """
+    near = 1000 * np.finfo(X.dtype).eps
+    probe = np.abs(np.cos(np.arange(len(X)) ** 2.0).astype(X.dtype) @ X) / np.sqrt(len(X))
+    order, used = probe.argsort(), np.flatnonzero(coef.any(axis=(0, 2)))
+    first, last = np.searchsorted(probe[order], [probe[used] - near, probe[used] + near])
+    for k in np.flatnonzero(last - first > 1):
+        column, others = X[:, used[k]], order[first[k] : last[k]]
+        signs = np.sign(column @ X[:, others])
+        same = np.abs(X[:, others] * signs - column[:, None]).max(axis=0) <= near
+        copies, signs = others[same], signs[same, None]
+        coef[:, copies] = signs * (signs * coef[:, copies]).mean(axis=1, keepdims=True)
 
 
 class TunedLogistic(TunedClassifier):
@@ -81,8 +101,8 @@ class TunedLogistic(TunedClassifier):
     def effects_(self) -> pd.DataFrame:
         """The rows of `coef_` that are not zero, by feature and by the level of a category.
 
-        The columns of a two-level category mirror each other, and a lasso may use either. So they
-        are given as one: the second level, in alphabetical order, against the first.
+        The columns of a two-level category mirror each other, so they are given as one: the second
+        level, in alphabetical order, against the first.
         """
         coef = self.coef_
         used = coef.any(axis=1).to_numpy()
