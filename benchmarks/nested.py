@@ -47,8 +47,8 @@ def mklpy_nested(study, outer, batches):
 def speed(name, study):
     svms = [{"lam": 0.1, "learner": SVC(C=C)} for C in mlkit.TunedMKL().Cs]
     peers = {
-        "MKLpy over libsvm": [[setting] for setting in svms],
         "MKLpy with its own learner": [[{"lam": lam}] for lam in (0.9, 0.5, 0.1)],
+        "MKLpy over libsvm": [[setting] for setting in svms],
         "MKLpy over libsvm, sharing kernels between settings": [svms],
     }
     runs = {

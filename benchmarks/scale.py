@@ -1,4 +1,4 @@
-"""Time and peak memory of each feature at the usual size, and at ten times the samples or features.
+"""Time and peak memory of each feature on narrow, usual, tall and wide tables.
 
 Each case runs in a process of its own, on one thread. Name parts of labels to run only some cases.
 """
@@ -16,6 +16,7 @@ from mlkit import simulate
 from mlkit.evaluation.catalogue import DEFAULT
 
 STUDIES = {
+    "1,000 x 10": partial(simulate.linear, 1000, 10, 5, 0.7),  # overlapping: hard for an SVM
     "200 x 2,000": partial(simulate.linear, 200, 2000, 20, 0.95),
     "2,000 x 2,000": partial(simulate.linear, 2000, 2000, 20, 0.95),
     "200 x 20,000": partial(simulate.linear, 200, 20_000, 20, 0.95),
@@ -39,7 +40,7 @@ def measure(label, work):
 
 if __name__ == "__main__":
     cases = [(label, name, partial(one_repeat, name)) for label in STUDIES for name in DEFAULT]
-    cases += [(label, "a kernel per feature", per_feature) for label in list(STUDIES)[:3]]
+    cases += [(label, "a kernel per feature", per_feature) for label in list(STUDIES)[:-1]]
     for label, name, work in cases:
         if all(word in f"{label} {name}" for word in sys.argv[1:]):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

@@ -34,14 +34,18 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
     """Give equal coefficients to columns that are equal up to sign, such as SNPs in perfect LD.
 
     The lasso's objective is the same for any split among them, so rounding would otherwise decide.
-    `coef` is (Cs, features, classes). Copies are found by one projection, and then checked.
+    `coef` is (Cs, features, classes). Copies are found by two projections, and then checked.
     """
     near = 1000 * np.finfo(X.dtype).eps
-    probe = np.abs(np.cos(np.arange(len(X)) ** 2.0).astype(X.dtype) @ X) / np.sqrt(len(X))
-    order, used = probe.argsort(), np.flatnonzero(coef.any(axis=(0, 2)))
-    first, last = np.searchsorted(probe[order], [probe[used] - near, probe[used] + near])
+    directions = np.random.default_rng(0).normal(0, len(X) ** -0.5, (2, len(X)))
+    major, minor = np.abs(directions.astype(X.dtype) @ X)
+    order, used = major.argsort(), np.flatnonzero(coef.any(axis=(0, 2)))
+    first, last = np.searchsorted(major[order], [major[used] - near, major[used] + near])
     for k in np.flatnonzero(last - first > 1):
         column, others = X[:, used[k]], order[first[k] : last[k]]
+        others = others[np.abs(minor[others] - minor[used[k]]) <= near]
+        if len(others) == 1:
+            continue
         signs = np.sign(column @ X[:, others])
         same = np.abs(X[:, others] * signs - column[:, None]).max(axis=0) <= near
         copies, signs = others[same], signs[same, None]
