@@ -276,6 +276,12 @@ class Preparation:
             self.origin = self.origin[step.origin_]
         return values
 
+    @property
+    def levels(self) -> np.ndarray:
+        """The code of the level that each prepared feature flags; NaN if it is a number."""
+        first = self.steps[0]
+        return first.level_ if isinstance(first, Indicators) else np.full(len(self.origin), np.nan)
+
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Prepare new rows."""
         for step in self.steps:

@@ -79,7 +79,7 @@ def table_and_features(
 
 def _transposed(table: pd.DataFrame) -> pd.DataFrame:
     """Transpose, and make whole numbers floats in the same copy."""
-    if not all(map(pd.api.types.is_numeric_dtype, set(table.dtypes))):
+    if cleaning.text_types(table):
         return table.T
     return pd.DataFrame(table.to_numpy(float).T, table.columns, table.index, copy=False)
 

@@ -112,9 +112,10 @@ class TunedLogistic(TunedClassifier):
         used = coef.any(axis=1).to_numpy()
         coef, levels, signs = coef[used], [], []
         for name, code in zip(coef.index, self.machines_.features.levels[used], strict=True):
-            known = () if np.isnan(code) else self.layout_.levels[name]
-            levels.append(known[1 if len(known) == 2 else int(code)] if len(known) else "")
-            signs.append(-1 if len(known) == 2 and code == 0 else 1)
+            mirrored = code == 0 and len(self.layout_.levels[name]) == 2
+            code = 1 if mirrored else code
+            levels.append("" if np.isnan(code) else self.layout_.levels[name][int(code)])
+            signs.append(-1 if mirrored else 1)
         return coef.mul(signs, axis=0).groupby([coef.index, np.array(levels, dtype=str)]).sum()
 
     def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:

@@ -51,10 +51,8 @@ class Features:
 
     @property
     def levels(self) -> np.ndarray:
-        """The code of the level that each prepared feature flags; NaN if it is a number."""
-        unflagged = (np.full(len(p.origin), np.nan) for p in self.preparations)
-        pairs = zip(self.preparations, unflagged, strict=True)
-        return np.concatenate([getattr(p.steps[0], "level_", blank) for p, blank in pairs])
+        """The `levels` of each source's preparation, in the order of `names`."""
+        return np.concatenate([preparation.levels for preparation in self.preparations])
 
 
 class CalibratedClassifier(TableClassifier):
