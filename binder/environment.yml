@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - biom-format>=2.1.16
+  - biom-format>=2.1.17
   - charset-normalizer>=3.4
   - h5py>=3.11
   - ipykernel>=6.29
@@ -13,22 +13,23 @@ dependencies:
   - joblib>=1.4
   - jupyterlab>=4.4
   - lazy-loader>=0.4
-  - matplotlib-base>=3.10
+  - matplotlib-base>=3.11,<3.12
   - nbclient>=0.10
   - nbformat>=5.10
   - nbgitpuller
   - nbval>=0.11
   - numpy>=2.0
   - packaging>=24
-  - pandas>=3.0
   - pillow>=11
   - pip
   - pooch>=1.8
   - pydantic>=2.9
   - pypdf>=5
   - pytest-xdist>=3.6
-  - scikit-learn=1.9
+  - scikit-learn>=1.9,<1.10
   - scipy>=1.14
   - seaborn-base>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - pip:
+      - pandas>=3.1,<3.2  # from PyPI, since conda-forge can be a series behind

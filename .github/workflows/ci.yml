@@ -11,12 +11,14 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest # has Chrome, so .ci/run needs neither apt-get nor root
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: |
+            3.14
+            3.11
       - run: .ci/run
       - uses: actions/upload-pages-artifact@v4
         with:
