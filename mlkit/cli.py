@@ -3,7 +3,9 @@
 import argparse
 import sys
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, nullcontext
+from io import TextIOWrapper
 from pathlib import Path
 
 import mlkit
@@ -11,19 +13,26 @@ from mlkit import lab
 from mlkit.errors import InputError
 
 STUDY = "a study.toml, or the name of a bundled data set"
+FULL = "memory ran out. Use fewer jobs (-j), fewer samples or features, or a larger machine."
+STOPPED = f"a worker was stopped, most likely because {FULL}"
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run one command. Bad input prints its message and gives exit code 2."""
-    parser = _parser()
+    if isinstance(sys.stdout, TextIOWrapper):  # Windows writes to files in cp1252, which has no ≥
+        sys.stdout.reconfigure(errors="backslashreplace")
+    parser, argv = _parser(), sys.argv[1:] if argv is None else argv
     args, unparsed = parser.parse_known_args(argv)
     if unparsed and args.run is not _lab:
         parser.error(f"unrecognised arguments: {' '.join(unparsed)}")
-    args.options = unparsed
+    args.words = argv[1:]
     try:
         return args.run(args) or 0
     except (InputError, OSError) as error:
         print(f"mlkit: {error}", file=sys.stderr)
+        return 2
+    except (MemoryError, BrokenExecutor) as error:
+        print(f"mlkit: {STOPPED if isinstance(error, BrokenExecutor) else FULL}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("mlkit: interrupted.", file=sys.stderr)
@@ -62,13 +71,16 @@ def _parser() -> argparse.ArgumentParser:
 def _lab(args: argparse.Namespace) -> None:
     """Open the lessons in JupyterLab.
 
-    Further options, such as --port=8890 or --no-browser, go to JupyterLab.
+    Further options, such as --port 8890 or --no-browser, go to JupyterLab.
     """
-    lab.launch(args.dir, args.options)
+    lab.launch(*lab.split(args.words))
 
 
 def _check(args: argparse.Namespace) -> None:
-    """Read a study, and print what was read and what was left out."""
+    """Read a study, and print what was read and what was left out.
+
+    Exits with 2 if anything would stop an appendix.
+    """
     from mlkit.appendix.analysis import checked
     from mlkit.appendix.provenance import Inputs
     from mlkit.io import report
@@ -81,7 +93,9 @@ def _check(args: argparse.Namespace) -> None:
     try:
         checked(study, inputs.plan, external)
     except InputError as error:
-        print(f"\nThe files were read, but an appendix cannot be made yet. {error}")
+        print(flush=True)
+        blocked = f"The files were read, but an appendix cannot be made yet. {error}"
+        raise InputError(blocked) from None
 
 
 def _appendix(args: argparse.Namespace) -> None:
@@ -118,7 +132,7 @@ def _refresh(args: argparse.Namespace) -> int:
 
     Refreshing a notebook in solutions/ also rewrites its students' copy in exercises/.
     """
-    from nbclient.exceptions import CellExecutionError
+    from nbclient.exceptions import CellExecutionError, DeadKernelError
 
     from mlkit import stored
     from mlkit.exercises.copies import write_students_copy
@@ -134,6 +148,9 @@ def _refresh(args: argparse.Namespace) -> int:
             stored.refresh(path)
         except CellExecutionError as error:
             print(error, file=sys.stderr)
+            return 1
+        except DeadKernelError:
+            print("mlkit: the kernel died, perhaps for lack of memory.", file=sys.stderr)
             return 1
         if path.resolve().parent.name == "solutions":
             write_students_copy(path)

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from mlkit.errors import InputError
+from mlkit.errors import InputError, some
 
 PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "notebooks").is_dir()
@@ -27,6 +27,28 @@ def copy_notebooks(folder: Path) -> list[Path]:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copied.append(shutil.copyfile(original, copy))
     return copied
+
+
+def split(words: list[str]) -> tuple[Path | None, list[str]]:
+    """Tell the folder, if there is one, from JupyterLab's options and their values.
+
+    >>> split(["--port", "8890"])
+    (None, ['--port', '8890'])
+    """
+    from jupyter_server.serverapp import ServerApp
+    from jupyterlab.labapp import LabApp
+
+    flags = {*ServerApp().flags, *LabApp.flags}  # the options that take no value
+    folders: list[str] = []
+    options: list[str] = []
+    is_value = False
+    for word in words:
+        is_option = word.startswith("-")
+        (options if is_option or is_value else folders).append(word)
+        is_value = is_option and "=" not in word and word.lstrip("-") not in flags
+    if len(folders) > 1:
+        raise InputError(f"Name one folder, not {some(folders)}. Quote a name that has spaces.")
+    return Path(folders[0]) if folders else None, options
 
 
 def arguments(folder: Path | None, options: list[str]) -> list[str]:

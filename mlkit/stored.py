@@ -29,14 +29,24 @@ def execute(notebook: nbformat.NotebookNode, folder: Path) -> None:
     """Run every cell in `folder`, and drop whatever would differ in another run."""
     from nbclient import NotebookClient
 
-    place = {"metadata": {"path": str(folder)}}
-    with TemporaryDirectory() as private:  # sockets there, unlike ports, are closed to other users
-        sockets = {"transport": "ipc", "ip": f"{private}/kernel"} if os.name == "posix" else {}
+    place, posix = {"metadata": {"path": str(folder)}}, os.name == "posix"
+    # Sockets, unlike ports, are closed to other users. TMPDIR may be too long for their paths.
+    with TemporaryDirectory(dir="/tmp" if posix else None) as private:
+        sockets = {"transport": "ipc", "ip": f"{private}/kernel"} if posix else {}
         client = NotebookClient(notebook, config=Config(KernelManager=sockets), resources=place)
         client.kernel_name, client.record_timing, client.coalesce_streams = "python3", False, True
         client.km = client.create_kernel_manager()
         client.km.kernel_spec_manager.kernel_dirs = []  # so that the kernel is this Python's own
-        client.execute()
+        with client.setup_kernel():  # `client.execute` would report Ctrl-C as a dead kernel
+            client.shutdown_kernel = "immediate"  # asked to stop in mid-cell, it prints a traceback
+            for index, cell in enumerate(notebook.cells):
+                client.execute_cell(cell, index, client.code_cells_executed + 1)
+            client.shutdown_kernel = "graceful"
+    settle(notebook)
+
+
+def settle(notebook: nbformat.NotebookNode) -> None:
+    """Drop what depends on the kernel that ran a notebook, and compress its pictures."""
     keep_pictures(notebook)
     notebook.metadata.pop("widgets", None)
     notebook.metadata.pop("jupytext", None)
@@ -57,8 +67,10 @@ def refresh(path: Path) -> None:
 
 
 def _compressed(picture: str) -> str:
-    buffer = BytesIO()
-    Image.open(BytesIO(b64decode(picture))).convert("RGB").save(buffer, "png", optimize=True)
+    image, buffer = Image.open(BytesIO(b64decode(picture))), BytesIO()
+    if image.mode == "RGB":  # compressed already: matplotlib writes RGBA
+        return picture
+    image.convert("RGB").save(buffer, "png", optimize=True)
     return b64encode(buffer.getvalue()).decode()
 
 

@@ -284,8 +284,8 @@ def test_a_model_is_called_better_only_after_adjustment(made):
 )
 def test_check_says_what_an_appendix_would_meet(moved, capsys, old, new, said):
     edit(moved / "study.toml", old, new)
-    assert main(["check", str(moved / "study.toml")]) == 0
-    assert said in capsys.readouterr().out
+    code, (out, err) = main(["check", str(moved / "study.toml")]), capsys.readouterr()
+    assert said in out + err and code == (2 if new in ("folds = 16", '"laso"') else 0)
 
 
 def test_rivals_do_not_weaken_the_test_of_a_baseline(made):

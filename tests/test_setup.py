@@ -1,8 +1,19 @@
 import ast
+import os
+import re
+import signal
 import subprocess
 import sys
+import time
+import tomllib
+from pathlib import Path
 
+import nbformat
 import pytest
+import yaml
+from joblib import Parallel, delayed
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from mlkit import cli, lab
 
@@ -42,6 +53,84 @@ def test_binder_has_the_same_environment(root):
     assert (root / "binder/environment.yml").read_text() == (root / "environment.yml").read_text()
 
 
+def test_conda_and_uv_ask_for_the_same_versions(root):
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    wanted = {r.name: r.specifier for r in map(Requirement, project["dependencies"])}
+    _python, *conda, pip = yaml.safe_load((root / "environment.yml").read_text())["dependencies"]
+    asked = {
+        r.name.removesuffix("-base"): r.specifier for r in map(Requirement, conda + pip["pip"])
+    }
+    assert all(asked[name] == wanted[name] for name in set(asked) & set(wanted))
+    for name in ("matplotlib", "pandas", "scikit-learn"):
+        major, minor = re.search(r">=(\d+)\.(\d+)", str(asked[name])).groups()
+        assert f"{major}.{int(minor) + 1}" not in asked[name]
+
+
+def test_the_same_pythons_are_promised_and_tested(root):
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    pythons = list(SpecifierSet(project["requires-python"]).filter(f"3.{k}" for k in range(30)))
+    assert f"Python {pythons[0]} to {pythons[-1]}" in (root / "README.md").read_text("utf8")
+    assert f"in {' '.join(pythons)};" in (root / ".ci/run").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "folder", "options"),
+    [
+        ("--port 8890", None, "--port 8890"),
+        ("--port=8890 mine", "mine", "--port=8890"),
+        ("--no-browser mine --ip 127.0.0.1", "mine", "--no-browser --ip 127.0.0.1"),
+        ("mine --ServerApp.port 8890 -y", "mine", "--ServerApp.port 8890 -y"),
+    ],
+)
+def test_an_options_value_is_not_a_folder(monkeypatch, words, folder, options):
+    launched = []
+    monkeypatch.setattr(lab, "launch", lambda *given: launched.append(given))
+    assert cli.main(["lab", *words.split()]) == 0
+    assert launched == [(folder and Path(folder), options.split())]
+
+
+@pytest.mark.parametrize(
+    "work", [lambda: bytearray(2**60), lambda: Parallel(2)([delayed(os._exit)(9)])]
+)
+def test_lack_of_memory_is_said_in_a_line(monkeypatch, capsys, work):
+    monkeypatch.setattr("mlkit.appendix.folder.build", lambda *_: work())
+    assert cli.main(["appendix", "airway"]) == 2
+    assert "memory ran out" in capsys.readouterr().err
+
+
+def refreshing(place, source, **env):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    nbformat.write(notebook, place / "a.ipynb")
+    command = [sys.executable, "-m", "mlkit", "refresh", "a.ipynb"]
+    return subprocess.Popen(
+        command, cwd=place, env=os.environ | env, stderr=subprocess.PIPE, text=True
+    )
+
+
+def test_refresh_works_with_a_long_tmpdir(tmp_path):
+    (long := tmp_path / ("x" * 95)).mkdir()
+    with refreshing(tmp_path, "6 * 7", TMPDIR=str(long)) as process:
+        assert process.wait() == 0
+    assert nbformat.read(tmp_path / "a.ipynb", 4).cells[0].outputs[0].data["text/plain"] == "42"
+
+
+def test_refresh_says_that_a_kernel_died(tmp_path):
+    with refreshing(tmp_path, "import os; os._exit(9)") as process:
+        said = process.communicate()[1]
+    assert process.returncode == 1 and "kernel died" in said and "Traceback" not in said
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_refresh_quietly(tmp_path):
+    with refreshing(tmp_path, "import time; open('started', 'w'); time.sleep(600)") as process:
+        while not (tmp_path / "started").exists() and process.poll() is None:
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        said = process.communicate()[1]
+    assert (process.returncode, said) == (130, "mlkit: interrupted.\n")
+    assert nbformat.read(tmp_path / "a.ipynb", 4).cells[0].execution_count is None
+
+
 def test_copying_never_overwrites(tmp_path):
     (tmp_path / lab.FIRST).write_text("mine")
     copied = lab.copy_notebooks(tmp_path)
@@ -50,7 +139,8 @@ def test_copying_never_overwrites(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", [["check", "no-such.toml"], ["lab", __file__], ["refresh", __file__]]
+    "command",
+    [["check", "no-such.toml"], ["lab", __file__], ["lab", "my", "course"], ["refresh", __file__]],
 )
 def test_bad_input_exits_with_two(command, capsys):
     assert cli.main(command) == 2
