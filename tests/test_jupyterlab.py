@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import nbformat
 import pytest
 
+from mlkit import appendix, lab
+
 playwright = pytest.importorskip("playwright.sync_api")
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = [
@@ -91,3 +93,35 @@ def test_a_slider_is_live_and_leaves_a_picture(tmp_path):
                 ".jp-Notebook:visible .jp-RenderedImage img[src^='data:image/png']"
             )
             assert not page.get_by_text("model not found").count()
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
+def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(tmp_path):
+    study, out = lab.NOTEBOOKS / "example_study/study.toml", tmp_path / "course/out"
+    draft = {"models": ["ridge"], "folds": 3, "repeats": 1, "permutations": 0}
+    appendix.build(study, out, **draft)
+    written = (out / "appendix.ipynb").read_bytes()
+    with playwright.sync_playwright() as driver, server(tmp_path) as about:
+        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
+        page.set_default_timeout(90_000)
+        page.goto(f"{about['url']}lab/tree/out/appendix.pdf?token={about['token']}")
+        wait_for(lambda: list(out.glob(".ipynb_checkpoints/*.pdf")), "a checkpoint")
+        page.goto(f"{about['url']}lab/tree/out/appendix.ipynb?reset")
+        page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
+        page.locator(".jp-CodeCell .jp-InputPrompt").first.click()
+        page.keyboard.press("Control+Enter")
+        page.wait_for_selector(".jp-InputPrompt:has-text('[*]')", state="detached")
+        page.click(".lm-MenuBar-itemLabel:text-is('Run')")
+        page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
+
+        def saved_after_the_run():
+            page.keyboard.press("Control+s")
+            page.wait_for_timeout(500)
+            last = written.count(b'"cell_type": "code"') + 1
+            return (out / "appendix.ipynb").read_text().count(f'"execution_count": {last},') == 2
+
+        wait_for(saved_after_the_run, "the notebook to be run and saved")
+        page.goto("about:blank")
+    assert appendix.verify(out)
+    appendix.build(study, out, **draft)
+    assert (out / "appendix.ipynb").read_bytes() == written

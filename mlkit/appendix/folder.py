@@ -1,18 +1,24 @@
 """Make an appendix folder, whole or not at all, and never over anyone's work."""
 
 import shutil
+from fnmatch import fnmatch
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlkit.appendix import latex, notebook, pdf, provenance, sections, web
 from mlkit.appendix.analysis import analyse
-from mlkit.appendix.provenance import Inputs, checksum
-from mlkit.appendix.results import MANIFEST, Results, read, read_manifest, seal
+from mlkit.appendix.provenance import Inputs, checksum, converted
+from mlkit.appendix.results import MANIFEST, RESTORE, Results, read, read_manifest, seal
 from mlkit.errors import InputError, some
 from mlkit.io.config import Plan, validated
 
-LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # left unseen by file managers
+LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".ipynb_checkpoints")  # left by viewers
+ATTRIBUTES = ".gitattributes"
+KEEP_ENDINGS = (
+    "# These files have checksums, so git must not convert their line endings.\n* -text\n"
+)
 
 
 def build(
@@ -57,6 +63,7 @@ def write(results: Results, folder: Path) -> None:
         form(document, folder)
     pins = provenance.requirements(results.manifest["versions"])
     (folder / "requirements.txt").write_bytes(pins.encode())
+    (folder / ATTRIBUTES).write_bytes(KEEP_ENDINGS.encode())
     results.write(folder, {name: checksum(folder / name) for name in _contents(folder)})
 
 
@@ -76,19 +83,22 @@ def refit(
 
 def inputs_of(folder: Path, study: str | Path | None) -> Inputs:
     """Find the inputs that an appendix was made from."""
-    record = read_manifest(folder)["inputs"]
+    manifest = read_manifest(folder)
+    record = manifest.get("inputs", {})
+    if not ({"study", "dataset"} & set(record) and "mlkit code" in manifest.get("versions", {})):
+        raise InputError(f"{folder / MANIFEST} lacks its inputs or its versions. {RESTORE}")
     if study is None and "study" in record and not (folder / record["study"]).is_file():
         raise InputError(
             f"The study should be at {record['study']}, seen from {folder}, and is not. Keep the "
-            "two together, or name the study.toml with --study."
+            "two together, or name the study.toml: with --study, or in Python with study=."
         )
     return Inputs.named(study or record.get("dataset") or folder / record["study"])
 
 
 def changed(folder: Path) -> list[str]:
-    """List an appendix's own files that are not as they were written."""
+    """List an appendix's own files that differ from what was written, beyond their line endings."""
     manifest = read_manifest(folder)
-    edited = [name for name, was in manifest["files"].items() if checksum(folder / name) != was]
+    edited = [name for name, was in manifest["files"].items() if not _same(folder / name, was)]
     return edited + ([MANIFEST] if seal(manifest) != manifest.get("checksum") else [])
 
 
@@ -104,16 +114,31 @@ def to_do(results: Results) -> list[str]:
     return notes
 
 
+def _same(path: Path, was: str) -> bool:
+    if checksum(path) == was:
+        return True
+    if path.name == notebook.NAME:
+        return notebook.added_cells(path, was) == 0
+    return path.suffix != ".pdf" and converted(path, was)  # conversion breaks a PDF
+
+
+def _is_litter(name: str) -> bool:
+    return any(fnmatch(part, pattern) for part in name.split("/") for pattern in LITTER)
+
+
 def _contents(folder: Path) -> list[str]:
+    """List the files that a manifest should: neither itself, nor litter, nor our word to git."""
     paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    names = {path.relative_to(folder).as_posix() for path in paths if path.name not in LITTER}
-    return sorted(names - {MANIFEST})
+    names = {path.relative_to(folder).as_posix() for path in paths} - {MANIFEST}
+    if converted(folder / ATTRIBUTES, sha256(KEEP_ENDINGS.encode()).hexdigest()):
+        names.remove(ATTRIBUTES)
+    return sorted(name for name in names if not _is_litter(name))
 
 
 def _refuse_if_in_use(folder: Path) -> None:
     if folder == Path.cwd().resolve() or folder.is_file():
         raise InputError(f"{folder} is a file, or the folder you are in. Name a new folder.")
-    if not folder.exists() or all(path.name in LITTER for path in folder.iterdir()):
+    if not folder.exists() or all(_is_litter(path.name) for path in folder.iterdir()):
         return
     try:
         edited = changed(folder)

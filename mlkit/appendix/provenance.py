@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from matplotlib.ft2font import __freetype_version__
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -17,6 +18,7 @@ from mlkit.io.config import Plan
 from mlkit.study import Study
 
 DISTRIBUTION = "mlkit-notebooks"
+NOT_PACKAGES = ("python", "mlkit", "mlkit code", "freetype")
 
 
 @dataclass
@@ -42,12 +44,15 @@ class Inputs:
 
     def files(self) -> list[dict[str, str]]:
         """Give each file's name and checksum, but not its place on this machine."""
+        return [{"name": name, "sha256": checksum(path)} for name, path in self.paths()]
+
+    def paths(self) -> list[tuple[str, Path]]:
+        """Pair each file's name in the appendix with its path."""
         if isinstance(source := self.source, str):
             paths = main = datasets.files(source)
         else:
             paths, main = source.files(), source.model_copy(update={"external": None}).files()
-        names = [path.name + " (external)" * (path not in main) for path in paths]
-        return [{"name": n, "sha256": checksum(p)} for n, p in zip(names, paths, strict=True)]
+        return [(path.name + " (external)" * (path not in main), path) for path in paths]
 
     def record(self, folder: Path) -> dict[str, Any]:
         """Say how to find these inputs again from the appendix in `folder`."""
@@ -55,7 +60,10 @@ class Inputs:
             found = {"dataset": self.source, "origin": _origin(self.source)}
         else:
             study = self.source.path
-            relative = os.path.relpath(study.parent.resolve() / study.name, folder)
+            try:
+                relative = os.path.relpath(study.parent.resolve() / study.name, folder)
+            except ValueError:  # no path leads to another drive, and the whole one is private
+                relative = study.name
             found = {"study": Path(relative).as_posix()}
         return found | {"files": self.files()}
 
@@ -66,6 +74,18 @@ def checksum(path: Path) -> str:
         return "missing"
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
+
+
+def converted(path: Path, original: str) -> bool:
+    """Say whether a file had the checksum `original` before its line endings were converted."""
+    if not path.is_file():
+        return False
+    unix, windows = sha256(), sha256()
+    with path.open("rb") as file:
+        for line in file:
+            unix.update(line := line.replace(b"\r\n", b"\n"))
+            windows.update(line.replace(b"\n", b"\r\n"))
+    return original in (unix.hexdigest(), windows.hexdigest())
 
 
 def versions() -> dict[str, str]:
@@ -81,14 +101,13 @@ def versions() -> dict[str, str]:
     sources = sorted(p for p in lab.PACKAGE.rglob("*.py") if p.parent.name != "data")
     code = sha256("".join(path.read_text("utf8") for path in sources).encode()).hexdigest()
     ours = {"mlkit": found.pop(DISTRIBUTION), "mlkit code": code[:16]}
+    found["freetype"] = __freetype_version__  # it draws the figures' text, and varies by installer
     return {"python": platform.python_version(), **ours, **dict(sorted(found.items()))}
 
 
 def requirements(versions: dict[str, str]) -> str:
     """Pin every package but mlkit, which no registry holds."""
-    pins = [
-        f"{n}=={v}\n" for n, v in versions.items() if n not in ("python", "mlkit", "mlkit code")
-    ]
+    pins = [f"{name}=={v}\n" for name, v in versions.items() if name not in NOT_PACKAGES]
     return (
         f"# Python {versions['python']} and mlkit {versions['mlkit']}. To install them all:\n"
         "#   pip install -r requirements.txt PATH/TO/THE/MLKIT/FOLDER\n" + "".join(pins)

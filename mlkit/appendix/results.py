@@ -9,12 +9,34 @@ from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel, ValidationError
 
-from mlkit.errors import InputError
+from mlkit.errors import InputError, some
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+RESTORE = "Restore it from a copy, or make the appendix again."
 FORMULA = re.compile(r"^(?![-+]\d+\.?\d*$)(?=[-+=@'])")  # what a spreadsheet would evaluate
+
+
+class Layout(BaseModel):
+    index: str | None
+    text: list[str]
+
+
+class Origin(BaseModel):
+    files: list[dict[str, str]]
+
+
+class Manifest(BaseModel):
+    """The entries that readers rely on. Only `build` knows the inputs and versions."""
+
+    settings: dict[str, Any]
+    study: dict[str, Any]
+    tables: dict[str, Layout]
+    files: dict[str, str]
+    inputs: Origin = Origin(files=[])
+    versions: dict[str, str] = {}
 
 
 @dataclass(repr=False)
@@ -80,9 +102,13 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] == FORMAT:
+            Manifest.model_validate(manifest)
             names = [*manifest["files"], *manifest["tables"]]
             if not all(re.fullmatch(r"(\w+/)?\w[\w.]*", name) for name in names):
                 raise ValueError("it lists a file outside the folder")
+    except ValidationError as error:
+        entries = some(".".join(map(str, fault["loc"])) for fault in error.errors())
+        raise InputError(f"{folder / MANIFEST} is damaged, at {entries}. {RESTORE}") from None
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{folder} is not an appendix: no readable {MANIFEST} ({error})."

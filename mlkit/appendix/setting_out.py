@@ -216,6 +216,8 @@ def limitations(results: Results) -> Iterator[Block]:
 
 
 def rerunning(results: Results) -> Iterator[Block]:
+    if not {"versions", "inputs"} <= set(results.manifest):  # they came from no files
+        return
     versions, files = results.manifest["versions"], results.manifest["inputs"]["files"]
     yield (
         f"These pages were generated from one run, with "

@@ -1,25 +1,24 @@
 """Check that an appendix's pages follow from its results, and its results from the data."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import nbformat
 import numpy as np
 import pandas as pd
-from pypdf import PdfReader
 
-from mlkit.appendix import provenance
+from mlkit.appendix import notebook, provenance
 from mlkit.appendix.folder import changed, inputs_of, refit, write
-from mlkit.appendix.results import Results, read
+from mlkit.appendix.proofreading import first_gap
+from mlkit.appendix.provenance import Inputs, checksum, converted
+from mlkit.appendix.results import MANIFEST, Results, read
 from mlkit.errors import some
 
 TOLERANCE = 5e-4  # half the last printed digit; relative, for values above 1
-NOTEBOOK = "appendix.ipynb"
-FORMS = ["appendix.pdf", "appendix.tex", "appendix.html", NOTEBOOK]
+FORMS = ["appendix.pdf", "appendix.tex", "appendix.bib", "appendix.html", notebook.NAME]
+ENDINGS = "line endings were converted, as git does unless a .gitattributes file says “* -text”"
 
 
 @dataclass
@@ -46,28 +45,42 @@ def verify(
     """
     folder, verdict = Path(folder), Verdict()
     stored, now = read(folder), provenance.versions()
+    inputs = inputs_of(folder, study)
+    if MANIFEST in changed(folder):
+        return Verdict([f"{MANIFEST} has been changed."])
     then = stored.manifest["versions"]
     verdict.notes += [
         f"Another version: {name} was {was}, and is {now.get(name, 'absent')}."
         for name, was in then.items()
         if now.get(name) != was
     ]
-    files = zip_longest(stored.manifest["inputs"]["files"], inputs_of(folder, study).files())
-    for was, found in files:
-        if was is None or found is None or was["sha256"] != found["sha256"]:
-            fault = "is missing" if found and found["sha256"] == "missing" else "has been changed"
-            verdict.faults.append(f"input {(was or found)['name']} {fault}.")
+    _compare_inputs(stored, inputs, verdict)
     if not verdict:
         return verdict
-    verdict.notes.append("The input files have their recorded checksums.")
     _compare_results(stored, refit(folder, study, n_jobs), verdict)
     if not verdict and then != now:
         verdict.notes.append(
             "Other software can give slightly other numbers. Before you doubt the appendix, verify "
             "it with the mlkit that made it and the packages in its requirements.txt."
         )
-    _compare_pages(folder, stored, _repeatable(then, now), verdict)
+    _compare_pages(folder, stored, now, verdict)
     return verdict
+
+
+def _compare_inputs(stored: Results, inputs: Inputs, verdict: Verdict) -> None:
+    for was, found in zip_longest(stored.manifest["inputs"]["files"], inputs.paths()):
+        if was is None or found is None:
+            name = was["name"] if was else found[0]
+            verdict.faults.append(f"input {name} has been {'left out' if was else 'added'}.")
+        elif (now := checksum(found[1])) == was["sha256"]:
+            continue
+        elif converted(found[1], was["sha256"]):
+            verdict.notes.append(f"In input {was['name']}, only the {ENDINGS}.")
+        else:
+            fault = "is missing" if now == "missing" else "has been changed"
+            verdict.faults.append(f"input {was['name']} {fault}.")
+    if verdict:
+        verdict.notes.append("The input files have their recorded checksums.")
 
 
 def _compare_results(stored: Results, fresh: Results, verdict: Verdict) -> None:
@@ -99,21 +112,34 @@ def _differences(stored: pd.DataFrame, fresh: pd.DataFrame) -> Iterator[str]:
             yield f"{column} of {place} is {was.iloc[row]} (rerun: {found.iloc[row]})"
 
 
-def _compare_pages(folder: Path, stored: Results, repeatable: list[str], verdict: Verdict) -> None:
+def _compare_pages(folder: Path, stored: Results, now: dict[str, str], verdict: Verdict) -> None:
     """Set the pages again. Another release may word them otherwise, so then checksums decide."""
+    then, sums = stored.manifest["versions"], stored.manifest["files"]
     edited, faults = changed(folder), len(verdict.faults)
+    differing = [name for name in sums if checksum(folder / name) != sums[name]]
+    reended = [name for name in differing if converted(folder / name, sums[name])]
+    if harmless := [name for name in reended if name not in edited]:
+        verdict.notes.append(f"In {some(harmless)}, only the {ENDINGS}.")
+    if added := notebook.added_cells(folder / notebook.NAME, sums.get(notebook.NAME, "")):
+        edited.remove(notebook.NAME)
+        verdict.notes.append(
+            f"{notebook.NAME} has been extended. Its own cells are intact; the {added} that "
+            "someone added were not checked."
+        )
     gaps: dict[str, str | None] = {}
-    if not any(name.startswith(("results/", "manifest")) for name in edited):
+    if not any(name.startswith("results/") for name in edited):
         with TemporaryDirectory() as scratch:
-            write(stored, Path(scratch, "again"))
-            gaps = {n: _first_gap(folder / n, Path(scratch, "again", n)) for n in FORMS}
+            write(stored, again := Path(scratch, "again"))
+            for name in FORMS:  # other software draws other pixels, which the checksums vouch for
+                gaps[name] = first_gap(folder / name, again / name, then == now or name in edited)
     for name in dict.fromkeys([*edited, *gaps]):
         gap = gaps.get(name)
-        if name == NOTEBOOK and name in edited and name in gaps and not gap:
-            verdict.notes.append(f"{name} has been rerun or extended; its own cells are intact.")
+        if name == notebook.NAME and name in edited and name in gaps and not gap:
+            verdict.notes.append(f"{name} has been run again. Any added cell was not checked.")
         elif name in edited:
-            verdict.faults.append(f"{name} has been changed{f': {gap}' if gap else ''}.")
-        elif gap and name in repeatable:
+            cause = f"its {ENDINGS}" if name in reended else gap
+            verdict.faults.append(f"{name} has been changed{f': {cause}' if cause else ''}.")
+        elif gap and name in _repeatable(then, now):
             verdict.faults.append(f"{name} does not follow from the results: {gap}.")
         elif gap:
             verdict.notes.append(f"{name} has its checksum, but this software sets it otherwise.")
@@ -126,30 +152,3 @@ def _repeatable(then: dict[str, str], now: dict[str, str]) -> list[str]:
     if then["mlkit code"] != now["mlkit code"]:
         return []
     return FORMS if then == now else [name for name in FORMS if name != "appendix.pdf"]
-
-
-def _first_gap(found: Path, expected: Path) -> str | None:
-    wanted = _words(expected)
-    try:
-        words = _words(found)
-    except Exception as error:  # each reader has its own errors for a damaged file
-        return f"it cannot be read ({type(error).__name__})"
-    for place, (word, want) in enumerate(zip_longest(words, wanted, fillvalue="")):
-        if word != want:
-            return (
-                f"after “{' '.join(words[max(place - 5, 0) : place])}” it has “{word}” for “{want}”"
-            )
-    return None
-
-
-def _words(path: Path) -> list[str]:
-    """Return what a form says, without its pictures or any cell that the author has added."""
-    if path.suffix == ".pdf":
-        return " ".join(page.extract_text() for page in PdfReader(path).pages).split()
-    if path.suffix == ".ipynb":
-        cells = [c for c in nbformat.read(path, 4).cells if "appendix.show(" in c.source]
-        outputs = [o for c in cells if c.id.startswith("mlkit-") for o in c.get("outputs", [])]
-        text = " ".join(output.get("data", {}).get("text/html", "") for output in outputs)
-    else:
-        text = path.read_text("utf8")
-    return (text if path.suffix == ".tex" else re.sub("<[^>]*>", " ", text)).split()

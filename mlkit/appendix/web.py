@@ -12,6 +12,7 @@ from mlkit.appendix import sections
 from mlkit.appendix.blocks import Document, Figure, Table, paragraph, plain
 from mlkit.appendix.references import REFERENCES
 from mlkit.appendix.results import Results
+from mlkit.errors import InputError
 
 WIDTH = 680
 PAGE = """<!DOCTYPE html>
@@ -28,23 +29,37 @@ th {{ border-bottom: 1px solid }} th, td {{ padding: 2px 10px }}
 """
 
 
-def show(results: Results, section: str) -> None:
-    """Display one section of an appendix in a notebook, by its heading."""
+def show(results: Results, section: str | None = None) -> None:
+    """Display an appendix in a notebook: all of it, or the section with the given heading."""
+    if not isinstance(results, Results):
+        raise InputError("Give `show` the results of `appendix.read`, `build` or `analyse`.")
     document = sections.document(results)
-    heading = cleaning.find(section, ["Title", *document.sections, "References"], "section")
+    every = headings(document)
+    for heading in every if section is None else [cleaning.find(section, every, "section")]:
+        if section is None and heading != "Title":
+            display({"text/html": f"<h2>{heading}</h2>"}, raw=True)
+        for data, metadata in displays(document, heading):
+            display(data, raw=True, metadata=metadata)
+
+
+def headings(document: Document) -> list[str]:
+    return ["Title", *document.sections, "References"]
+
+
+def displays(document: Document, heading: str) -> Iterator[tuple[dict, dict]]:
+    """Yield the data and metadata of each notebook output in a section."""
     for output in _outputs(document, heading):
         if isinstance(output, Figure):
             picture = {"image/png": b64encode(output.picture("png")).decode()}
-            size = {"image/png": {"width": WIDTH}}
-            display(picture | {"text/plain": f"<{output.key}>"}, raw=True, metadata=size)
+            yield picture | {"text/plain": f"<{output.key}>"}, {"image/png": {"width": WIDTH}}
         else:
-            display({"text/html": output}, raw=True)
+            yield {"text/html": output}, {}
 
 
 def write(document: Document, folder: Path) -> None:
     """Write `appendix.html`: the notebook's outputs, in one file that loads nothing."""
     body = []
-    for heading in ["Title", *document.sections, "References"]:
+    for heading in headings(document):
         body += [f"<h2>{heading}</h2>"] if heading != "Title" else []
         for output in _outputs(document, heading):
             if isinstance(output, Figure):

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from mlkit import cleaning
+from mlkit.errors import InputError
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.shuffling import PermutationTest
 from mlkit.plots.style import GREY, INK, MARKERS, axes, colour, literal
@@ -115,14 +116,14 @@ def calibration(
     return ax
 
 
-def confusion(result: Comparison, name: str | None = None, ax: Axes | None = None) -> Axes:
+def confusion(result: Scored, name: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw true against predicted classes, as counts averaged over repeats."""
-    [name], classes = _names(result, name or result.primary), result.study.classes
+    [name], classes = _names(result, name)[:1], result.study.classes
     rows = result.predictions[result.predictions["model"] == name]
     counts = pd.crosstab(rows["truth"], rows["predicted"]).reindex(
         index=classes, columns=classes, fill_value=0
     )
-    counts /= result.design.repeats
+    counts /= rows["repeat"].nunique()
     labels = [literal(c) + (" (positive)" if c == result.study.positive else "") for c in classes]
     ax, shares = axes(ax, 3.8, 4.6), counts.div(counts.sum(axis=1), axis=0)
     ticks = {"xticklabels": labels, "yticklabels": labels}
@@ -135,6 +136,8 @@ def confusion(result: Comparison, name: str | None = None, ax: Axes | None = Non
 
 def tuning(result: Comparison, name: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw the inner AUC along the grid, with its spread over outer folds."""
+    if not isinstance(result, Comparison):
+        raise InputError("An appendix stores no tuning curves. Give the result of `compare`.")
     [name], ax = _names(result, name or result.primary), axes(ax)
     curves = result.tuning(name)
     first, *second = curves.columns.drop(["repeat", "fold", "step", "score"])
