@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from numbers import Real
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -33,6 +34,15 @@ def fold_case(value: object) -> str:
 def is_missing(value: object) -> bool:
     """Tell whether a cell is empty or holds a usual spelling of "not available"."""
     return bool(pd.isna(value)) or fold_case(value) in MISSING
+
+
+def listed(items: Any) -> list:
+    """Return a list of one name, of several, or of none.
+
+    >>> listed("lasso"), listed(("a", "b")), listed(None)
+    (['lasso'], ['a', 'b'], [])
+    """
+    return [] if items is None else [items] if np.isscalar(items) else list(items)
 
 
 def find(name: object, among: Iterable, what: str) -> str:

@@ -92,14 +92,15 @@ def rows(table: pd.DataFrame, measured: pd.Index, ids: pd.Index) -> pd.DataFrame
 def side_by_side(tables: Mapping[str, pd.DataFrame], prefixed: bool) -> pd.DataFrame:
     """Join tables by ID, naming columns `table:feature` if `prefixed`, and keep their alleles."""
     parts = []
-    counted: dict[str, str] = {}
+    alleles = Alleles({})
     for name, table in tables.items():
         prefix = f"{name}:" if prefixed else ""
         parts.append(table.add_prefix(prefix) if prefixed else table)
-        if alleles := table.attrs.get("alleles"):
-            counted |= {prefix + snp: allele for snp, allele in alleles.counted.items()}
+        if isinstance(own := table.attrs.get("alleles"), Alleles):
+            alleles.counted.update({prefix + snp: allele for snp, allele in own.counted.items()})
+            alleles.other.update({prefix + snp: allele for snp, allele in own.other.items()})
     joined = pd.concat(parts, axis=1)
-    joined.attrs = {"alleles": Alleles(counted)} if counted else {}
+    joined.attrs = {"alleles": alleles} if alleles.counted else {}
     return joined
 
 

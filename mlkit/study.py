@@ -5,10 +5,12 @@ from functools import cached_property
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from mlkit import annotation, cleaning, joining
+from mlkit import annotation, cleaning, identifiers, joining
 from mlkit.errors import InputError, some, unknown
+from mlkit.related import joined_groups, related_pairs
 
 
 class Study:
@@ -37,6 +39,10 @@ class Study:
         The column that names each sample's run, centre or country.
     incomplete : {"drop", "keep"}
         What to do with a sample that some table lacks. Kept samples get empty rows.
+    split_related : bool
+        Copies, near copies and first-degree relatives are found from the features and kept in one
+        fold, and a column that plainly names subjects must be the `group`. Set this to turn both
+        off, if you mean to predict new samples of known subjects or families.
     title : str, optional
     features : dict of DataFrame, optional
         What is known of each table's features, such as taxonomy or position, indexed by feature.
@@ -45,8 +51,8 @@ class Study:
 
     Attributes
     ----------
-    y, groups, batches : Series
-        The labels as typed; groups and batches as text, or None where not declared.
+    y, batches : Series
+        The labels as typed; batches as text, or None if not declared.
     classes : list
         The labels, sorted, with `positive` last. Empty for a numeric outcome.
     excluded : DataFrame
@@ -74,6 +80,7 @@ class Study:
         covariates: Sequence[str] | None = None,
         batch: str | None = None,
         incomplete: str = "drop",
+        split_related: bool = False,
         title: str = "",
         features: Mapping[str, pd.DataFrame] | None = None,
         notes: Sequence[str] = (),
@@ -81,6 +88,7 @@ class Study:
         if not isinstance(tables, Mapping) or not tables:
             raise InputError('Give the tables by name, as in tables={"otu": counts}.')
         self.title, self.notes, self.features = title, list(notes), dict(features or {})
+        self.split_related = split_related
         self.incomplete = cleaning.find(incomplete, ["drop", "keep"], "choice for incomplete")
         self.kinds = dict.fromkeys(sorted(tables), "continuous")
         for name, kind in (kinds or {}).items():
@@ -88,12 +96,13 @@ class Study:
             self.kinds[name] = cleaning.find(kind, cleaning.KINDS, "kind")
 
         metadata = cleaning.with_text_ids(metadata, "the metadata")
-        covariates = [covariates] if isinstance(covariates, str) else covariates or []
+        covariates = cleaning.listed(covariates)
         self.target = cleaning.find(target, metadata, "metadata column")
         self.group = cleaning.find(group, metadata, "metadata column") if group else None
         self.batch = cleaning.find(batch, metadata, "metadata column") if batch else None
         self.covariates = [cleaning.find(name, metadata, "metadata column") for name in covariates]
         self._all_metadata, self._kept_classes = metadata, classes
+        self._identifiers: dict[str, pd.Series] = {}
         self._all_tables = {name: self._cleaned(name, tables[name]) for name in self.kinds}
         self._measured = {
             name: joining.measured(table, self.kinds[name])
@@ -111,11 +120,66 @@ class Study:
         }
         self.metadata = metadata.loc[ids]
         self.y = labels.loc[ids].infer_objects()
-        self.groups, self.batches = self._design_column(self.group), self._design_column(self.batch)
+        self.batches = self._design_column(self.batch)
         self.classes, self.positive = joining.classes_of(self.y, positive)
         for name, table in self.tables.items():
             joining.refuse_copies(self.y, table, f"table {name}")
         joining.refuse_copies(self.y, self.metadata[self.covariates], "the covariates")
+        covariate_table = cleaning.as_table(
+            self.metadata[self.covariates], "clinical", "the covariates"
+        )
+        if names := identifiers.identifying(covariate_table, self._design_column(self.group), True):
+            raise InputError(
+                f"The covariate {some(names)} identifies samples or groups, or holds free text. "
+                "Remove it from `covariates`; a subject is the `group`, and a centre the `batch`."
+            )
+
+    @cached_property
+    def related(self) -> pd.DataFrame:
+        """The copies, near copies and first-degree relatives that `group` does not join already.
+
+        Each row has a `sample`, the `other` one, and the `table` that showed them to be related.
+        """
+        ids, declared = self.y.index, self._design_column(self.group)
+        units = ids.to_numpy() if declared is None else declared.to_numpy()
+        found = []
+        for name, table in {} if self.split_related else self.tables.items():
+            pairs = np.unique(np.sort(related_pairs(table, self.kinds[name])), axis=0)
+            apart = pairs[units[pairs[:, 0]] != units[pairs[:, 1]]]
+            found += [(*pair, name) for pair in ids.to_numpy()[apart]]
+        listed = pd.DataFrame(found, columns=["sample", "other", "table"])
+        return listed.drop_duplicates(["sample", "other"], ignore_index=True)
+
+    @cached_property
+    def groups(self) -> pd.Series | None:
+        """What no split may divide: the `group` as text, merged wherever samples are `related`.
+
+        None if the samples are independent.
+        """
+        declared = self._design_column(self.group)
+        if self.related.empty:
+            return declared
+        units = self.y.index.to_series(name="related samples") if declared is None else declared
+        pairs = [self.y.index.get_indexer(self.related[side]) for side in ("sample", "other")]
+        return joined_groups(units, np.column_stack(pairs))
+
+    def refuse_undeclared_subject(self) -> None:
+        """Stop if a column plainly names subjects whose samples the folds would divide."""
+        declared = [self.target, self.group, self.batch]
+        columns = self.metadata.drop(columns=[name for name in declared if name])
+        columns = columns.assign(**self._identifiers)
+        found = (
+            None
+            if self.split_related
+            else identifiers.undeclared_subject(columns, self.y, self.groups)
+        )
+        if found is not None:
+            raise InputError(
+                f"The {len(found):,} samples have {found.nunique():,} values of {found.name}, "
+                "which seems to name their subjects. A model would recognise a subject that it "
+                f'was trained on. Set group = "{found.name}" (a column of the metadata) or, if you '
+                "mean to predict new samples of known subjects, set split_related to true."
+            )
 
     @cached_property
     def blocks(self) -> dict[str, list[str]]:
@@ -171,7 +235,7 @@ class Study:
 
     def replace(self, **changes: Any) -> "Study":
         """Return the study made with some arguments changed, as in `replace(incomplete="keep")`."""
-        names = "target group positive covariates batch incomplete title notes"
+        names = "target group positive covariates batch incomplete split_related title notes"
         arguments = {name: getattr(self, name) for name in names.split()}
         tables = changes.get("tables", self._all_tables)
         arguments |= {
@@ -181,7 +245,10 @@ class Study:
             "kinds": {name: kind for name, kind in self.kinds.items() if name in tables},
             "features": {name: known for name, known in self.features.items() if name in tables},
         }
-        return Study(**arguments | changes)
+        study = Study(**arguments | changes)
+        if "tables" not in changes:
+            study._identifiers = self._identifiers
+        return study
 
     def split_table(self, table: str, sources: Mapping[str, Sequence[str]]) -> "Study":
         """Replace one table by several sources, such as pathways or chromosomes.
@@ -190,6 +257,7 @@ class Study:
         """
         table = cleaning.find(table, self.tables, "table")
         whole = self._all_tables[table]
+        sources = {name: cleaning.listed(wanted) for name, wanted in sources.items()}
         for wanted in sources.values():
             for feature in pd.Index(wanted).difference(whole.columns)[:1]:
                 raise unknown(f"feature in {table} called", feature, whole.columns)
@@ -203,24 +271,39 @@ class Study:
         )
 
     @property
+    def has_tables(self) -> pd.DataFrame:
+        """Whether each sample has each table."""
+        ids = self.y.index
+        return pd.DataFrame({name: ids.isin(i) for name, i in self._measured.items()}, ids)
+
+    @property
     def overlap(self) -> pd.DataFrame:
         """Count the labelled samples of each class by the tables they have, kept or not."""
-        labels = self.replace(incomplete="keep").y
-        has = pd.DataFrame({name: labels.index.isin(i) for name, i in self._measured.items()})
+        everyone = self.replace(incomplete="keep")
+        labels, has = everyone.y, everyone.has_tables
         pattern = [" + ".join(has.columns[row]) for row in has.to_numpy()]
         return pd.crosstab(pd.Series(pattern, labels.index, name="tables"), labels)
+
+    @property
+    def grouping(self) -> str:
+        """What the `groups` are made by, in words; empty if the samples are independent."""
+        return " and ".join(filter(None, [self.group, "relatedness" * bool(len(self.related))]))
 
     def describe(self) -> dict[str, str]:
         """Return the lines of the study's summary, by heading."""
         grouping = "independent"
         if self.groups is not None:
-            grouping = f"in {self.groups.nunique():,} groups by {self.group}"
+            grouping = f"in {self.groups.nunique():,} groups by {self.grouping}"
         counts = self.y.value_counts()
         answers = [
             f"{label} {counts[label]:,}" + (" (positive)" if label == self.positive else "")
             for label in self.classes
         ] or [f"a number from {self.y.min():.3g} to {self.y.max():.3g}"]
         lines = {"Samples": f"{len(self.y):,}, {grouping}"}
+        if len(self.related):
+            lines["Related"] = (
+                f"{len(self.related):,} pairs of copies or close relatives, each kept in one fold"
+            )
         lines["Target"] = f"{self.target}: {some(answers, 12)}"
         for name, table in self.tables.items():
             missing = int(table.isna().to_numpy().sum())
@@ -260,9 +343,17 @@ class Study:
         names, renamed = cleaning.feature_names(turned.columns)
         if known.size:
             self.features.setdefault(name, known.set_axis(names))
+        turned, kind = turned.set_axis(names, axis=1), self.kinds[name]
+        groups = self._all_metadata[self.group] if self.group else None
+        if dropped := identifiers.identifying(turned, groups, categories=kind == "clinical"):
+            remarks.append(f"{some(dropped)} was left out: it names samples, or holds free text.")
+            self._identifiers |= {c: turned[c] for c in dropped if c not in self._all_metadata}
+            turned = turned.drop(columns=dropped)
+        if turned.columns.empty:
+            raise InputError(f"There is no feature in {where}: {remarks[-1]}")
         notes = [f"In {where}, {remark}" for remark in remarks + renamed]
         self.notes += [note for note in notes if note not in self.notes]
-        cleaned = cleaning.as_table(turned.set_axis(names, axis=1), self.kinds[name], where)
+        cleaned = cleaning.as_table(turned, kind, where)
         cleaned.attrs = table.attrs
         return cleaned
 
@@ -281,12 +372,13 @@ class Study:
             rules.append((ids[missing.to_numpy(bool)], f"no value for {column}"))
         if classes is not None:
             found = labels.dropna().unique()
-            wanted = [cleaning.find(label, found, f"class of {self.target}") for label in classes]
+            listed = cleaning.listed(classes)
+            wanted = [cleaning.find(label, found, f"class of {self.target}") for label in listed]
             for label in sorted(set(found) - set(wanted)):
                 rules.append((ids[labels == label], f"{self.target} is {label}"))
         reasons = {sample: reason for samples, reason in reversed(rules) for sample in samples}
-        listed = pd.Series(reasons, name="reason", dtype="str")
-        return listed.sort_index().rename_axis("sample").to_frame()
+        table = pd.Series(reasons, name="reason", dtype="str")
+        return table.sort_index().rename_axis("sample").to_frame()
 
     def _design_column(self, name: str | None) -> pd.Series | None:
         return cleaning.as_labels(self.metadata[name].map(cleaning.as_text)) if name else None

@@ -314,3 +314,21 @@ def test_several_sources_and_classes_get_their_sections(made, tmp_path):
     document = sections.document(appendix.read(tmp_path))
     assert {"integration", "sources", "weights"} <= set(document.labels)
     assert all(block.picture("png") for block in document.blocks if hasattr(block, "picture"))
+
+
+def test_check_lists_other_class_names_and_too_many_samples(moved, capsys):
+    sheet = moved / "more_samples.csv"
+    sheet.write_text(sheet.read_text("utf8").replace(CONTROL, "healthy"), "utf8")
+    assert main(["check", str(moved / "study.toml")]) == 2
+    assert "Give both the same labels" in "".join(capsys.readouterr())
+    with pytest.raises(mlkit.InputError, match="16,800 samples would need"):
+        appendix.analysis.checked(mlkit.simulate.linear(21_000, 5).study, Plan(), None)
+
+
+def test_a_patient_column_reaches_no_page():
+    rng, subject = np.random.default_rng(0), [f"DONOR{k // 3}" for k in range(60)]
+    table = pd.DataFrame({"age": rng.normal(size=60), "patient": subject})
+    sheet = pd.DataFrame({"y": np.arange(60) // 3 % 2, "s": subject})
+    study = mlkit.Study({"t": table}, sheet, "y", group="s", positive=1, kinds={"t": "clinical"})
+    found = appendix.analyse(study, Plan(models=["lasso"], folds=3, repeats=1, permutations=0))
+    assert not [name for name, table in found.tables.items() if "donor" in table.to_csv().lower()]

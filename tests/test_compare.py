@@ -4,14 +4,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import mlkit
 from mlkit import InputError, Study, compare, folds, simulate
-from mlkit.alleles import Alleles
 from mlkit.evaluation import catalogue
 from mlkit.evaluation.running import Data, run_fold
 from mlkit.models import learners
@@ -36,7 +38,7 @@ def every_kind(n=48, seed=0):
     for table in tables.values():
         table.iloc[rng.choice(n, 4), 1] = np.nan
     metadata = pd.DataFrame(
-        {"y": y, "subject": np.arange(n) // 2, "run": np.arange(n) // 4 % 2}, ids
+        {"y": y, "subject": np.arange(n) // 2 + n * seed, "run": np.arange(n) // 4 % 2}, ids
     )
     kinds = {kind: kind for kind in tables}
     return Study(tables, metadata, "y", positive=1, group="subject", kinds=kinds, batch="run")
@@ -266,12 +268,6 @@ def test_genotypes_of_the_other_allele_are_recoded_or_refused(model):
         with pytest.raises(InputError, match="other allele"):
             fitted.predict(flipped)
 
-    table, flipped = study.X.copy(), 2 - study.X
-    table.attrs["alleles"] = Alleles(dict.fromkeys(table, "A"))
-    flipped.attrs["alleles"] = Alleles(dict.fromkeys(table, "G"))
-    fitted = compare(study.replace(tables={"snp": table}), [model], **QUICK).refit()
-    assert_allclose(fitted.predict_proba(flipped), fitted.predict_proba(table))
-
 
 def test_with_three_classes_a_coefficient_names_its_class():
     rng, y = np.random.default_rng(0), np.tile(list("abc"), 20)
@@ -302,3 +298,45 @@ def test_a_category_has_the_coefficient_of_a_named_level():
     assert_allclose(text[["coefficient", "sd"]], found["numbers"][["coefficient", "sd"]], atol=1e-4)
     labels = [tick.get_text() for tick in mlkit.plots.importance(text).get_yticklabels()]
     assert {"smoker = yes (100%)", "age (100%)"} < set(labels)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GradientBoostingClassifier(n_iter_no_change=2),
+        make_pipeline(StandardScaler(), GradientBoostingClassifier(n_iter_no_change=2)),
+        GridSearchCV(GradientBoostingClassifier(), {"n_iter_no_change": [None, 2]}),
+        GridSearchCV(make_pipeline(MLPClassifier()), {"mlpclassifier__early_stopping": [True]}),
+        GridSearchCV(Pipeline([("m", SVC())]), {"m": [MLPClassifier(early_stopping=True)]}),
+    ],
+)
+def test_early_stopping_that_would_divide_groups_is_refused(model):
+    with pytest.raises(InputError, match="split of its own.*subject"):
+        compare(simulate.linear(n=20, p=5, repeats=2).study, model, **QUICK)
+
+
+@pytest.mark.parametrize("model", [mlkit.MKLClassifier, mlkit.TunedMKL, mlkit.LateIntegration])
+def test_groups_reach_our_estimators_inside_a_pipeline(model, monkeypatch):
+    study, seen, stratified = every_kind(), [], folds.stratified
+    lacking = study.tables["continuous"].iloc[4:]
+    study = study.replace(tables=study.tables | {"continuous": lacking}, incomplete="keep")
+    monkeypatch.setattr(
+        folds, "stratified", lambda y, g, *a: seen.append(g) or stratified(y, g, *a)
+    )
+    models = {"piped": make_pipeline(model(study.blocks, study.kinds)), "bare": model()}
+    scores = compare(study, models, integration=False, **QUICK).summary["score"]
+    assert len(seen) > 3 and all(set(pd.Series(groups).value_counts()) == {2} for groups in seen)
+    assert scores["piped"] == scores["bare"]
+
+
+def test_a_precomputed_kernel_is_pointed_to_kernels(plain):
+    with pytest.raises(InputError, match=r"kernels=\[f\]"):
+        compare(plain, SVC(kernel="precomputed"))
+
+
+def test_early_is_rbf_svm_and_runs_once():
+    study = simulate.multiomics(n=40, widths=(5, 5, 5), informative=2).study
+    result, alone = (compare(study, names, **QUICK) for names in (["MKL", "rbf_svm"], "Early"))
+    assert "early" not in result.differences().index and result.models == ["mkl", "rbf_svm"]
+    pd.testing.assert_frame_equal(result.integration, alone.integration)
+    assert result.differences(models="early").index.tolist() == ["rbf_svm"]

@@ -72,7 +72,7 @@ def test_bundled_shapes_classes_and_groups(name):
     tables, classes, groups = BUNDLED[name]
     assert shapes(study) == tables
     assert (counts(study) if study.classes else None) == classes
-    assert (None if study.groups is None else study.groups.nunique()) == groups
+    assert (study.group and study.metadata[study.group].nunique()) == groups
     assert repr(study).startswith(study.title) and study.title
     for table, known in study.features.items():
         assert known.index.equals(study.tables[table].columns)
@@ -221,7 +221,8 @@ def test_cohorts(name, cases, controls, species, server):
     assert shapes(study) == {"species": (cases + controls, species)}
     assert counts(study) == {"case": cases, "control": controls}
     assert np.allclose(study.X.sum(axis=1), 100, atol=1e-3)
-    assert study.metadata["subject"].is_unique and study.groups is None
+    assert study.metadata["subject"].is_unique
+    assert len(study.related) == 2 * (name == "cirrhosis")  # nearly equal, down to rare species
     assert study.metadata["bmi"].dtype == float
     lineage = study.features["species"].loc["Methanobrevibacter smithii"]
     assert (lineage["kingdom"], lineage["genus"]) == ("Archaea", "Methanobrevibacter")

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.exceptions import SkipTestWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -133,3 +134,38 @@ def test_the_lasso_shares_a_coefficient_equally_among_copies(kind):
     assert third > 0.2 and np.ptp(np.abs(shared)) == 0
     np.testing.assert_allclose(shared, [third, third, -third], atol=1e-4)
     np.testing.assert_allclose(thrice.predict_proba(copied), once.predict_proba(X), atol=1e-4)
+
+
+def test_the_path_takes_zeros_and_ones_and_refuses_what_it_cannot_fit():
+    X, y = np.array([[-1.0, 1], [-2, -1], [1, 1], [2, -1]]), np.array([0, 0, 1, 1])
+    found, expected = (mlkit.logistic_path(X, labels, [1.0], 1)[0] for labels in (y, 2 * y - 1))
+    assert found.any() and (found == expected).all()
+    for arguments in [(X, y + 1, [1], 1), (X * np.nan, y, [1], 1), (X, y, [0], 1), (X, y, [1], 2)]:
+        with pytest.raises(mlkit.InputError):
+            mlkit.logistic_path(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (mlkit.TunedLogistic(cv=LeaveOneOut()), "lacks a class"),
+        (mlkit.LateIntegration(kernels={"al": "rbf"}), "Did you mean all"),
+        (mlkit.LateIntegration(source="al"), "Did you mean all"),
+        (mlkit.LateIntegration(source="all"), 'rule="best"'),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(model, message):
+    study = simulate.linear(n=30, p=5).study
+    with pytest.raises(mlkit.InputError, match=message):
+        model.fit(study.X, study.y)
+
+
+@pytest.mark.parametrize("model", ESTIMATORS[-8:], ids=str)
+def test_rows_and_labels_are_paired_by_id(model):
+    study = simulate.linear(n=40, p=5, auc=0.99).study
+    X, shuffled = study.X, study.y.sample(frac=1, random_state=0)
+    expected = clone(model).fit(X, study.y).decision_function(X)
+    assert_allclose(clone(model).fit(X, shuffled).decision_function(X), expected)
+    assert clone(model).fit(X, study.y).score(X, shuffled) > 0.75
+    with pytest.raises(mlkit.InputError, match="pair them by ID"):
+        clone(model).fit(X.iloc[1:], study.y.iloc[:-1])

@@ -163,7 +163,7 @@ def test_both_axes_matching_needs_a_choice(folder):
         ("t.csv", "name,X001,X002\ng,1,2\n", "t.csv.*X001.*001.*check.names"),
         ("t.csv", "001,1,2\n002,3,4\n003,5,6\n", "t.csv: Its first row starts with the sample 001"),
         ("t.csv", "id,a,status\n001,1,1\n002,3,0\n", "'status' .* is the target"),
-        ("m.csv", CLEAN["m.csv"].replace("19", "<LOD"), "m.csv, sample 002 has '<LOD'"),
+        ("m.csv", CLEAN["m.csv"].replace("19", "<LOD"), "covariates, sample 002 has '<LOD'"),
         ("m.csv", CLEAN["m.csv"].replace("003", "001"), "001 is in m.csv twice"),
         ("m.csv", CLEAN["m.csv"][:-6], "m.csv: Line 5 .* truncated"),
         ("m.csv", CLEAN["m.csv"].replace("bmi", "status"), "More than one"),

@@ -5,7 +5,7 @@ from scipy import stats
 
 from mlkit import folds
 from mlkit.evaluation.design import Design
-from mlkit.evaluation.statistics import Uncertainty
+from mlkit.evaluation.statistics import Uncertainty, one_test_set
 
 FIVE = Uncertainty(folds=5, overlap=0.25, fewest=50, others=50)
 
@@ -55,3 +55,22 @@ def test_permutations_follow_the_design(paired, seed):
     assert (shuffled != y).any()
     assert set(shuffled.groupby(groups).nunique()) == {2 if paired else 1}
     assert pd.crosstab(shuffled, batches).equals(pd.crosstab(y, batches))
+
+
+def test_the_least_interval_is_hanley_and_mcneils():
+    """At an end of Wilson's interval, the score lies 1.96 of that end's standard errors away."""
+    area, cases, controls = 0.8, 10, 200
+    q1, q2 = area / (2 - area), 2 * area**2 / (1 + area)
+    variance = area * (1 - area) + (cases - 1) * (q1 - area**2) + (controls - 1) * (q2 - area**2)
+    relative = variance / (cases * controls) / (area * (1 - area))
+    for end in Uncertainty(5, 0.25, cases, controls).interval([area] * 5):
+        assert abs(end - area) == pytest.approx(1.96 * np.sqrt(relative * end * (1 - end)), 1e-3)
+
+
+@pytest.mark.parametrize("spread", [1, 3])
+def test_one_test_set_covers_with_few_and_variable_cases(spread):
+    rng, codes, truth = np.random.default_rng(0), np.repeat([1, 0], [10, 60]), 0.75
+    shift = stats.norm.ppf(truth) * np.hypot(1, spread)
+    draws = rng.normal(shift * codes, np.where(codes, spread, 1), (150, 70))
+    low, high = np.transpose([one_test_set(codes, scores[:, None], None) for scores in draws])
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93 and np.mean(high - low) < 0.5

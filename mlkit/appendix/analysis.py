@@ -9,13 +9,12 @@ import pandas as pd
 from mlkit import cleaning, folds
 from mlkit.appendix import methods, samples
 from mlkit.appendix.results import Results
-from mlkit.errors import InputError, some
+from mlkit.errors import InputError
 from mlkit.evaluation import catalogue
-from mlkit.evaluation.comparing import compare, need_classes
+from mlkit.evaluation.comparing import compare, planned
 from mlkit.evaluation.comparison import Comparison
-from mlkit.evaluation.design import Design
-from mlkit.evaluation.statistics import Uncertainty
 from mlkit.io.config import Plan
+from mlkit.new_samples import validation_set
 from mlkit.study import Study
 
 MOST_SHUFFLED = 300  # with more features, permutation importance would outlast everything else
@@ -63,12 +62,16 @@ def analyse(
 
 def checked(study: Study, plan: Plan, external: Study | None) -> list[str]:
     """Refuse what cannot be run, without fitting anything. Return the models, primary first."""
-    need_classes(study)
-    Design(study.groups, study.batches, plan.folds, 1, plan.seed).splits(study.y)
-    if external is not None:
-        _refuse_overlap(study, external)
     names = [*filter(None, [plan.primary]), *(plan.models or catalogue.DEFAULT)]
-    return list(dict.fromkeys(cleaning.find(name, catalogue.MODELS, "model") for name in names))
+    models = list(dict.fromkeys(cleaning.find(name, catalogue.MODELS, "model") for name in names))
+    _, entries, _ = planned(study, models, plan.folds, plan.repeats, plan.seed)
+    if external is not None:
+        try:
+            validation_set(study, external)
+            catalogue.refuse_unfit(study, {models[0]: entries[models[0]]}, np.arange(len(study.y)))
+        except InputError as error:
+            raise InputError(f"In the [external] cohort: {error}") from None
+    return [name for name in models if name in entries]
 
 
 def _facts(result: Comparison) -> dict:
@@ -86,6 +89,7 @@ def _facts(result: Comparison) -> dict:
         "classes": [str(label) for label in study.classes],
         "positive": None if study.positive is None else str(study.positive),
         "group": study.group,
+        "related": len(study.related),
         "batch": study.batch,
         "covariates": study.covariates,
         "samples": len(study.y),
@@ -158,26 +162,12 @@ def _permutations(result: Comparison, count: int) -> Tables:
 
 
 def _external(result: Comparison, cohort: Study, show_ids: bool) -> Tables:
-    predictor, sizes = result.refit(), folds.class_sizes(cohort.y, cohort.groups)
+    predictor = result.refit()
     row = predictor.evaluate(cohort)
-    one_test_set = Uncertainty(2, 0.0, int(sizes.min()), int(sizes.sum() - sizes.min()))
-    row["low"], row["high"] = one_test_set.interval([row["score"]] * 2)
     row["features"] = result.study.X.columns.isin(cohort.X.columns).sum()
-    shared = [s.y.index if s.groups is None else s.groups for s in (result.study, cohort)]
-    row["shared_ids"] = len(set(shared[0]) & set(shared[1]))
+    row["shared_ids"] = len(result.study.y.index.intersection(cohort.y.index))
     yield "external", pd.DataFrame([row], pd.Index([result.primary], name="model"))
     yield "external_flow", samples.flow(cohort)
     yield "external_cohort", samples.cohort(cohort)
     called = predictor.predict_table(cohort).assign(truth=cohort.y).rename_axis("sample")
     yield "external_predictions", _named(called.reset_index(), cohort, show_ids)
-
-
-def _refuse_overlap(study: Study, cohort: Study) -> None:
-    ids, columns = study.X.index.intersection(cohort.X.index), study.X.columns
-    ours, theirs = (s.X.loc[ids, columns.intersection(cohort.X.columns)] for s in (study, cohort))
-    same = ((ours == theirs) | (ours.isna() & theirs.isna())).all(axis=1)
-    if ours.size and same.any():
-        raise InputError(
-            f"Sample {some(ids[same])} is in both the study and its [external] cohort, with the "
-            "same values. A model cannot be validated on its training samples: remove them."
-        )

@@ -57,7 +57,7 @@ def summary(results: Results) -> Iterator[Block]:
     study, tables = results.study, results.measurements["features"]
     primary = results.plan.primary
     yield from setting_out.authors(results, "aim")
-    groups = f", in {study.groups:,} groups by “{study.group}”" if study.group else ""
+    groups = f", in {study.groups:,} groups" if study.groups else ""
     sizes = listed(f"“{name}” ({count:,} features)" for name, count in tables.items())
     yield Paragraph(
         "Question.",
@@ -251,13 +251,14 @@ def external(results: Results) -> Iterator[Block]:
         f"applied unchanged to another cohort ({ref('external_flow')} and "
         f"{ref('external_cohort')}). That cohort has {row['features']:,.0f} of the {total:,} "
         f"features{'' if row['features'] == total else '; absent taxa were counted as zero'}. "
-        f"{claims.external(results)} It is the interval for one test set, with each group counted "
-        f"once. {ref('external')} has the other measures."
+        f"{claims.external(results)} Its standard error is the jackknife's, leaving out one group "
+        f"at a time, and it is bent and bounded as under Methods. "
+        f"{ref('external')} has the other measures."
     )
     if row["shared_ids"]:
         text += (
-            f" The cohorts have {row['shared_ids']:,.0f} IDs in common. If those are the same "
-            "individuals, this validation is not independent."
+            f" The cohorts have {row['shared_ids']:,.0f} sample IDs in common, but no new "
+            "sample is a copy of a training sample."
         )
     yield text
     yield setting_out.flow("external_flow", "External sample flow.", results.external_flow)

@@ -30,6 +30,11 @@ def samples(results: Results) -> Iterator[Block]:
     unit = "The samples were declared to be independent of each other."
     if study.group:
         unit = f"Samples with the same “{study.group}” formed a group, which was never divided."
+    if related := getattr(study, "related", 0):
+        unit = (unit if study.group else "") + (
+            f" The features showed {related:,} further pairs of samples to be copies, near copies "
+            "or first-degree relatives, and each pair was kept in one group."
+        )
     yield (
         f"{ref('flow')} accounts for every sample in the files, {ref('measurements')} describes "
         f"the measurements, and {ref('cohort')} the classes. {unit}"
@@ -76,7 +81,7 @@ def cohort(key: str, caption: str, rows: pd.DataFrame, positive: str | None) -> 
 
 def methods(results: Results) -> Iterator[Block]:
     plan, study = results.plan, results.study
-    whole = " No split, inner or outer, divided a group." if study.group else ""
+    whole = " No split, inner or outer, divided a group." if study.groups else ""
     yield Paragraph(
         "Design.",
         f"Every model was scored on the same {plan.folds} stratified folds, drawn "
@@ -104,8 +109,10 @@ def methods(results: Results) -> Iterator[Block]:
         f"the overlap{cite('nadeau2003')}. Intervals and tests use the t distribution with "
         f"{study.degrees_of_freedom} degrees of freedom. An interval for an AUC is bent, as "
         "Wilson's is for a proportion, to stay between 0 and 1, and is never narrower than one "
-        "test set of this study's size would give. "
-        "Models were compared fold by fold, with two-sided tests at the 5% level. The "
+        f"test set of this study's size would give{cite('hanley1982')}. "
+        "Models were compared fold by fold, with two-sided tests at the 5% level. Folds can agree "
+        "by luck, so the half-width of a difference's interval was taken as at least 0.5 divided "
+        "by the number of independent units in the smallest class, and p was raised to match. The "
         f"p-values in each table were adjusted together by Holm's method{cite('holm1979')}; the "
         "intervals were not.",
     )
@@ -179,7 +186,7 @@ def _permutation(plan: Any, study: Any) -> str:
     if not plan.permutations:
         return f"{rule}."
     how = "between samples"
-    if study.group:
+    if study.groups:
         how = "between whole groups"
         how += ", or within those that hold several classes" * study.labels_vary_in_groups
     within = ", and never from one batch to another" if study.batch else ""

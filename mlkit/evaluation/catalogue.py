@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
+from sklearn.utils import get_tags
 
 from mlkit import cleaning
 from mlkit.errors import InputError
+from mlkit.models import stacks
 from mlkit.models.banks import Kernels
 from mlkit.models.base import TableClassifier
-from mlkit.models.integration import LateIntegration, TunedMKL
+from mlkit.models.integration import LateIntegration, TunedMKL, refuse_scarce_source
 from mlkit.models.learners import TunedLearner
 from mlkit.models.linear import TunedLogistic
 from mlkit.models.own import OwnModel
@@ -41,6 +44,7 @@ MODELS = {
 DEFAULT = ["mkl", "ridge", "lasso", "linear_svm", "rbf_svm", "forest"]
 INTEGRATION = ["mkl", "mean_kernel", "early", "late", "late_average", "late_vote"]
 BASELINES = ["chance", "covariates", "batch"]
+SAME_MODEL = {"early": "rbf_svm", "rbf_svm": "early"}  # two names for it, so it runs under one
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,10 @@ def entries(
 
     found, adds = {}, integration and len(study.tables) > 1
     for name, model in _named(DEFAULT if models is None else models):
-        reserved = BASELINES + ([*INTEGRATION, "best_source"] if model != name and adds else [])
+        is_built_in = isinstance(model, str) and _name(model) == name
+        if is_built_in and SAME_MODEL.get(name) in found:
+            continue
+        reserved = BASELINES + ([*INTEGRATION, "best_source"] if adds and not is_built_in else [])
         if name in found or name in reserved:
             raise InputError(f"The name {name} is taken. Name your models: models={{name: model}}.")
         if isinstance(model, str):
@@ -74,7 +81,10 @@ def entries(
             found[name] = Entry(OwnModel(_told_of(study, model), **inner))
     if adds:
         for name in [*INTEGRATION, "best_source"]:
-            found.setdefault(name, Entry(by_name(name), "integration"))
+            if not isinstance(
+                getattr(found.get(SAME_MODEL.get(name, "")), "estimator", 0), TunedSVM
+            ):
+                found.setdefault(name, Entry(by_name(name), "integration"))
         for source in study.tables:
             name = f"{source} alone" if source in [*found, *BASELINES] else source
             found[name] = Entry(by_name("best_source", source=source), "source")
@@ -83,6 +93,35 @@ def entries(
         if declared:
             found[name] = Entry(TunedLogistic(kinds="clinical", **inner), "baseline", name)
     return found
+
+
+def entry_name(name: str, entries: Mapping[str, Entry]) -> str:
+    """Return a model's name as a comparison spells it."""
+    if name not in entries and SAME_MODEL.get(name) in entries:
+        return SAME_MODEL[name]
+    return cleaning.find(name, entries, "model in this comparison called")
+
+
+def refuse_too_large(study: Study, entries: Mapping[str, Entry], samples: int) -> None:
+    """Refuse models whose kernels would pass the memory limit on so many training samples."""
+    for entry in entries.values():
+        model = getattr(entry.estimator, "estimator", entry.estimator)
+        if isinstance(model, TunedMKL) and model.blocks != "features":
+            stacks.refuse_if_too_large(len(study.tables), samples)
+        elif isinstance(model, TunedMKL | TunedSVM | LateIntegration):
+            stacks.refuse_if_too_large(1, samples)
+
+
+def refuse_unfit(study: Study, entries: Mapping[str, Entry], train: np.ndarray) -> None:
+    """Refuse models that could not be fitted to the samples at the positions `train`."""
+    refuse_too_large(study, entries, len(train))
+    if study.incomplete == "keep" and any(
+        isinstance(entry.estimator, LateIntegration) for entry in entries.values()
+    ):
+        for name, has_table in study.has_tables.items():
+            rows = train[has_table.to_numpy()[train]]
+            groups = None if study.groups is None else study.groups.iloc[rows]
+            refuse_scarce_source(str(name), study.y.iloc[rows], groups, len(study.classes))
 
 
 def _named(models: Any) -> list[tuple[str, Any]]:
@@ -106,6 +145,12 @@ def _told_of(study: Study, model: Any) -> Any:
     """Check a user's estimator. One of mlkit's, given no sources, takes the study's."""
     if isinstance(model, type) or not hasattr(model, "get_params") or not is_classifier(model):
         raise InputError(f"{model!r} is neither a model's name nor a scikit-learn classifier.")
+    if get_tags(model).input_tags.pairwise:
+        raise InputError(
+            "A precomputed kernel has seen the held-out samples, and cannot be divided into folds "
+            'as a table is. Give the features, and the kernel as a function: compare(study, "mkl", '
+            "kernels=[f]), where f(X, Z) returns the similarity of the rows of X to those of Z."
+        )
     if (
         isinstance(model, TableClassifier)
         and model.kinds is None

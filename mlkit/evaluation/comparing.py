@@ -8,7 +8,7 @@ from mlkit import cleaning
 from mlkit.errors import InputError
 from mlkit.evaluation import catalogue
 from mlkit.evaluation.comparison import Comparison
-from mlkit.evaluation.design import Design
+from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.running import Data, run_fold
 from mlkit.models.banks import Kernels
@@ -67,6 +67,25 @@ def compare(
     >>> bool(result.summary.loc["ridge", "low"] > 0.5)
     True
     """
+    options = (inner_folds, kernels, integration, leave_one_batch_out)
+    design, entries, splits = planned(study, models, folds, repeats, seed, *options)
+    primary = catalogue.entry_name(primary or next(iter(entries)), entries)
+    outcomes = run(run_fold, Data.of(study, entries), [(fold,) for fold in splits], n_jobs, "Folds")
+    return Comparison(study, design, entries, primary, splits, outcomes, n_jobs)
+
+
+def planned(
+    study: Study,
+    models: Any,
+    folds: int,
+    repeats: int,
+    seed: int,
+    inner_folds: int = 5,
+    kernels: Kernels = None,
+    integration: bool = True,
+    leave_one_batch_out: bool = False,
+) -> tuple[Design, dict[str, catalogue.Entry], list[Fold]]:
+    """Return the design, models and folds, or refuse what cannot be run, before any fitting."""
     if not isinstance(study, Study):
         raise InputError("compare takes a Study: see mlkit.Study and mlkit.read_study.")
     need_classes(study)
@@ -82,9 +101,9 @@ def compare(
     if isinstance(kernels, Mapping):
         kernels = {cleaning.find(name, study.tables, "table"): k for name, k in kernels.items()}
     entries = catalogue.entries(study, models, kernels, integration, inner_folds, seed)
-    primary = cleaning.find(
-        primary or next(iter(entries)), entries, "model in this comparison called"
-    )
+    if not leave_one_batch_out:  # before the search for related samples, which takes longer
+        catalogue.refuse_too_large(study, entries, len(study.y) * (folds - 1) // folds)
+    study.refuse_undeclared_subject()
     design = Design(
         study.groups,
         study.batches,
@@ -93,9 +112,18 @@ def compare(
         seed,
         leave_one_batch_out,
     )
-    splits = design.splits(study.y)
-    outcomes = run(run_fold, Data.of(study, entries), [(fold,) for fold in splits], n_jobs, "Folds")
-    return Comparison(study, design, entries, primary, splits, outcomes, n_jobs)
+    try:
+        splits = design.splits(study.y)
+    except InputError as error:
+        if study.related.empty:
+            raise
+        raise InputError(
+            f"{error} Copies and close relatives count as one group; to predict within families, "
+            "set split_related to true."
+        ) from None
+    for fold in splits:
+        catalogue.refuse_unfit(study, entries, fold.train)
+    return design, entries, splits
 
 
 def need_classes(study: Study) -> None:

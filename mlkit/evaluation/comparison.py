@@ -12,7 +12,7 @@ from sklearn.base import clone
 from mlkit import cleaning, folds
 from mlkit.errors import InputError, unknown
 from mlkit.evaluation import measures, shuffling
-from mlkit.evaluation.catalogue import INTEGRATION, Entry
+from mlkit.evaluation.catalogue import INTEGRATION, Entry, entry_name
 from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
@@ -95,14 +95,15 @@ class Comparison:
         )
 
     def differences(
-        self, against: str | None = None, models: Sequence[str] | None = None
+        self, against: str | None = None, models: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
         """Each model's AUC less that of `against` (by default the primary), paired by fold.
 
         Gives a 95% interval and `p`, and `p_holm`, adjusted for all the rows of the table.
         """
         against = self.model_name(against)
-        names = [name for name in map(self.model_name, models or self.entries) if name != against]
+        asked = map(self.model_name, cleaning.listed(models) or self.entries)
+        names = [name for name in dict.fromkeys(asked) if name != against]
         rows = [self.uncertainty.paired(self._aucs(name) - self._aucs(against)) for name in names]
         table = pd.DataFrame(
             rows, pd.Index(names, name="model"), ["difference", "low", "high", "p"]
@@ -113,7 +114,9 @@ class Comparison:
     def integration(self) -> pd.DataFrame:
         """Each way of integrating less the best single source, chosen inside each training set."""
         self._need_sources()
-        return self.differences("best_source", INTEGRATION)
+        return self.differences("best_source", INTEGRATION).set_axis(
+            pd.Index(INTEGRATION, name="model")
+        )
 
     @cached_property
     def sources(self) -> pd.DataFrame:
@@ -196,6 +199,7 @@ class Comparison:
         data = self._data(name)
         [X] = data.tables.values()
         sets = {column: [column] for column in X.columns} if sets is None else sets
+        sets = {label: cleaning.listed(columns) for label, columns in sets.items()}
         if (
             len(sets) > MOST_SHUFFLED
             and self.outcomes[0][self.model_name(name)].coefficients is None
@@ -278,7 +282,7 @@ class Comparison:
         splits = f"{design.repeats} x {design.folds} folds"
         if design.leave_one_batch_out and study.batches is not None:
             splits = f"{len(self.splits)} of {study.batches.nunique()} batches held out in turn"
-        grouping = f", grouped by {study.group}" if study.group else ""
+        grouping = f", grouped by {study.grouping}" if study.grouping else ""
         return f"{study.target}: {question}; {len(study.y):,} samples; {splits}{grouping}"
 
     def _shown(self) -> dict[str, pd.DataFrame]:
@@ -306,11 +310,7 @@ class Comparison:
 
     def model_name(self, name: str | None) -> str:
         """Return the name as this comparison spells it; None means the primary model."""
-        return (
-            self.primary
-            if name is None
-            else cleaning.find(name, self.entries, "model in this comparison called")
-        )
+        return self.primary if name is None else entry_name(name, self.entries)
 
     def _data(self, name: str | None) -> Data:
         return Data.of(self.study, {self.model_name(name): self.entries[self.model_name(name)]})

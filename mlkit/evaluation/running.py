@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from mlkit.alleles import Alleles
+from mlkit.alleles import AS_TRAINED
 from mlkit.evaluation.catalogue import Entry
 from mlkit.evaluation.design import Fold
 from mlkit.models.integration import LateIntegration
@@ -37,11 +37,8 @@ class Data:
     @classmethod
     def of(cls, study: Study, entries: Mapping[str, Entry]) -> "Data":
         tables = {e.table: table_for(study, e.table).copy(deep=False) for e in entries.values()}
-        snps = [
-            c for name, cs in study.blocks.items() if study.kinds[name] == "genotype" for c in cs
-        ]
-        if snps and "features" in tables:  # folds of one table count the same alleles
-            tables["features"].attrs = {"alleles": Alleles(dict.fromkeys(snps, "same"))}
+        for table in tables.values():
+            table.attrs = dict(AS_TRAINED)
         return cls(tables, study.y, study.groups, study.classes, entries)
 
     def codes(self, y: pd.Series) -> np.ndarray:

@@ -3,8 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
+
+from mlkit import folds
+from mlkit.metrics import auc
+
+MOST_JACKKNIVES = 200
 
 
 @dataclass(frozen=True)
@@ -46,15 +52,8 @@ class Uncertainty:
         McNeil's variance), which matters when every fold scores the same.
         """
         values = np.asarray(scores, dtype=float)
-        mean = values.mean()
-        variance = mean * (1 - mean)
-        from_folds = (self.quantile * self.error(values)) ** 2 / max(variance, 1e-12)
-        shared = (1 - mean) / (2 - mean) + mean / (1 + mean)
-        pairs = self.fewest * self.others / (1 + ((self.fewest + self.others) / 2 - 1) * shared)
-        k = max(from_folds, stats.norm.ppf(0.975) ** 2 / pairs)
-        reach = np.sqrt(k * variance + k**2 / 4)
-        low, high = (mean + k / 2 + np.array([-reach, reach])) / (1 + k)
-        return float(np.clip(low, 0, mean)), float(np.clip(high, mean, 1))
+        half_width = self.quantile * self.error(values)
+        return _bent(float(values.mean()), half_width, self.fewest, self.others)
 
     def paired(self, differences: ArrayLike) -> dict[str, float]:
         """Return the mean of per-fold differences, its 95% interval, and a two-sided p-value.
@@ -71,6 +70,42 @@ class Uncertainty:
             "high": min(mean + reach, 1.0),
             "p": float(p),
         }
+
+
+def one_test_set(
+    codes: np.ndarray, scores: np.ndarray, groups: pd.Series | None
+) -> tuple[float, float]:
+    """Return a 95% interval for one fitted model's AUC on one test set.
+
+    The standard error is the jackknife's, leaving out one group at a time. Unlike a formula in the
+    class sizes alone, it grows if the rarer class has the more variable scores.
+    """
+    units = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
+    units = units % MOST_JACKKNIVES  # larger cohorts leave out several groups at a time
+    kept = [units != unit for unit in np.unique(units)]
+    whole = float(auc(codes, scores))
+    parts = [auc(codes[k], scores[k]) for k in kept if set(codes[k]) == set(codes)]
+    sizes = folds.class_sizes(codes, groups)
+    half_width = 1.0
+    if sizes.min() > 1:
+        error = np.sqrt((len(parts) - 1) * np.var(parts))
+        half_width = stats.t.ppf(0.975, sizes.min() - 1) * error
+    return _bent(whole, half_width, int(sizes.min()), int(sizes.sum() - sizes.min()))
+
+
+def _bent(score: float, half_width: float, fewest: int, others: int) -> tuple[float, float]:
+    """Return Wilson's interval for a proportion that is as uncertain as this AUC.
+
+    It is no narrower than Hanley and McNeil's variance allows, with the smaller class taken as the
+    more variable one, which is the cautious reading of their formula.
+    """
+    variance, high = score * (1 - score), max(score, 1 - score)
+    shared_pairs = (others - 1) * high / (1 + high) + (fewest - 1) * (1 - high) / (2 - high)
+    least = stats.norm.ppf(0.975) ** 2 * (1 + shared_pairs) / (fewest * others)
+    k = max(half_width**2 / max(variance, 1e-12), least)  # Wilson's z² / n
+    spread = np.sqrt(k * variance + k**2 / 4)
+    lower, upper = (score + k / 2 + np.array([-spread, spread])) / (1 + k)
+    return float(np.clip(lower, 0, score)), float(np.clip(upper, score, 1))
 
 
 def holm(p: ArrayLike) -> np.ndarray:

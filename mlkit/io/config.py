@@ -80,6 +80,7 @@ class Cohort(Section):
     covariates: Annotated[list[Name], Listed] = []
     batch: Name | None = None
     incomplete: Annotated[Name, _choice("drop", "keep")] = "drop"
+    split_related: bool = False
 
 
 class Text(Section):

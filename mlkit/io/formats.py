@@ -110,10 +110,10 @@ def plink_raw(source: Source) -> pd.DataFrame:
     """Read `plink --recode A`, whose columns are named for the SNP and the counted allele."""
     table = delimited(source).iloc[:, 5:]
     table = table.loc[:, ~table.columns.str.endswith("_HET")]
-    parts = table.columns.str.extract(r"(.+)_([^_(]+)(?:\(/.*\))?$")
-    if parts.isna().any(axis=None):
+    parts = table.columns.str.extract(r"(.+)_([^_(]+)(?:\(/(.*)\))?$")
+    if parts[[0, 1]].isna().any(axis=None):
         raise InputError("Its SNP columns are not named like rs123_A. Use `plink --recode A`.")
-    source.features = pd.DataFrame({"allele": parts[1]})
+    source.features = pd.DataFrame({"allele": parts[1], "other_allele": parts[2].fillna("")})
     return table.set_axis(parts[0], axis=1)
 
 

@@ -68,7 +68,7 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
     target, positive = cleaning.find(cohort.target, metadata, "metadata column"), cohort.positive
     if target == "PHENOTYPE" and "case" in set(metadata[target]):
         positive = samples.PHENOTYPES.get(str(positive), positive)
-    study = Study(
+    return Study(
         tables,
         metadata,
         target,
@@ -79,12 +79,11 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
         covariates=cohort.covariates,
         batch=cohort.batch,
         incomplete=cohort.incomplete,
+        split_related=cohort.split_related,
         title=cohort.title,
         features=features,
         notes=notes,
     )
-    cleaning.as_table(study.metadata[study.covariates], "clinical", Path(cohort.metadata).name)
-    return study
 
 
 def _metadata(cohort: Cohort, path: Path) -> tuple[pd.DataFrame, list[str]]:

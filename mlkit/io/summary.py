@@ -31,6 +31,9 @@ def report(study: Study) -> str:
     """
     summary = study.describe()
     design = [f"{key}: {summary[key]}" for key in summary if key in ("Samples", "Target")]
+    if len(study.related):
+        pairs = (f"{a} and {b}" for a, b in study.related[["sample", "other"]].to_numpy())
+        design.append(f"Related: {summary['Related']}: {some(pairs, 12)}")
     if study.groups is not None and study.classes:
         groups = study.groups.groupby(study.y).nunique()
         design.append("Groups: " + ", ".join(f"{c} {groups[c]:,}" for c in study.classes))

@@ -73,7 +73,9 @@ def table_and_features(
     table.attrs = {"format": form.name, "orientation": f"samples in {axis}", "kind": kind}
     table.attrs["notes"] = tuple(file.notes)
     if form.kind == "genotype":
-        table.attrs["alleles"] = Alleles(features["allele"].to_dict())
+        table.attrs["alleles"] = Alleles(
+            features["allele"].to_dict(), features["other_allele"].to_dict()
+        )
     return table, features
 
 

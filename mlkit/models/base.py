@@ -10,7 +10,8 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlkit.errors import InputError
+from mlkit.errors import InputError, some
+from mlkit.folds import GroupedFolds
 from mlkit.models.sources import Blocks, Kinds, Layout, Source
 
 
@@ -25,7 +26,33 @@ def winners(scores: np.ndarray) -> np.ndarray:
     return (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+def in_order_of(X: Any, values: Any, name: str = "y") -> Any:
+    """Put labels or groups in the order of X's rows, where both are indexed by sample ID."""
+    if not isinstance(X, pd.DataFrame) or not isinstance(values, pd.Series | pd.DataFrame):
+        return values
+    shared = X.index.isin(values.index)
+    if X.index.equals(values.index) or not shared.any():
+        return values
+    is_renumbered = [i.equals(pd.RangeIndex(len(i))) for i in (X.index, values.index)]
+    if any(is_renumbered) and not shared.all():
+        return values
+    if shared.all() and values.index.is_unique and not any(is_renumbered):
+        return values.loc[X.index]
+    raise InputError(
+        f"X has the rows {some(X.index, 3)}, and {name} has {some(values.index, 3)}. To pair them "
+        f"by ID, give {name}.loc[X.index]; to pair them by position, {name}.to_numpy()."
+    )
+
+
+class PairedByID(ClassifierMixin):
+    """A classifier that scores each row against its own label, as it was fitted."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy."""
+        return super().score(X, in_order_of(X, y), in_order_of(X, sample_weight, "sample_weight"))
+
+
+class TableClassifier(PairedByID, BaseEstimator):
     """A classifier that sees X as named sources. Subclasses give `_fit` and `_scores`."""
 
     blocks: Blocks
@@ -36,6 +63,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         table = self._table(X, reset=True)
         if y is None:
             raise InputError("This model requires y to be passed, but the target y is None.")
+        y, groups = in_order_of(X, y), in_order_of(X, groups, "groups")
+        if groups is None and isinstance(cv := getattr(self, "cv", None), GroupedFolds):
+            groups = cv.groups_of(X, y)
         labels = column_or_1d(y, warn=True)
         check_consistent_length(table, labels, groups)
         if pd.isna(labels).any():

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlkit import cleaning, kernels
 from mlkit.errors import InputError
 from mlkit.models.banks import RECIPES
-from mlkit.models.base import winners
+from mlkit.models.base import PairedByID, in_order_of, winners
 from mlkit.models.stacks import refuse_if_too_large
 
 
@@ -32,7 +32,7 @@ def solve_fisher(
     return dual, -np.sum(averaging * (gram @ dual), axis=0) / 2
 
 
-class KernelFisherDiscriminant(ClassifierMixin, BaseEstimator):
+class KernelFisherDiscriminant(PairedByID, BaseEstimator):
     """The direction in feature space that parts the class means most, relative to their spread.
 
     With two classes it maximises ``(w'(m1 - m0))² / (w'Sw + penalty w'w)``, where S is the pooled
@@ -69,7 +69,7 @@ class KernelFisherDiscriminant(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the training samples."""
-        self.X_fit_, labels = validate_data(self, X, y, dtype=float)
+        self.X_fit_, labels = validate_data(self, X, in_order_of(X, y), dtype=float)
         check_classification_targets(labels)
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:

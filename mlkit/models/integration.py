@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mlkit import cleaning, folds
 from mlkit.errors import InputError
@@ -16,6 +17,15 @@ from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import CalibratedClassifier, Setting, TunedClassifier
 
 RULES = ("stack", "average", "vote", "best")
+
+
+def refuse_scarce_source(name: str, y: ArrayLike, groups: ArrayLike | None, classes: int) -> None:
+    """Refuse a source whose own samples, labelled `y`, are too few to tune a model on."""
+    sizes = folds.class_sizes(y, groups)
+    if len(sizes) < classes or sizes.min() < 2:
+        raise InputError(
+            f"Too few training samples of some class have source {name}. Leave that source out."
+        )
 
 
 class TunedMKL(TunedClassifier):
@@ -136,18 +146,16 @@ class LateIntegration(CalibratedClassifier):
 
     def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
         self.codes_, self.members_ = codes, {}
+        names = [source.name for source in sources]
+        given = self.kernels if isinstance(self.kernels, Mapping) else {}
+        by_source = {cleaning.find(name, names, "source"): k for name, k in given.items()}
         self.present_ = np.array([source.present for source in sources])
         self.held_out_ = np.zeros((len(sources), len(codes), codes.max() + 1))
         for source, present, held_out in zip(sources, self.present_, self.held_out_, strict=True):
             units = None if groups is None else groups[present]
-            sizes = folds.class_sizes(codes[present], units)
-            if len(sizes) < len(self.classes_) or sizes.min() < 2:
-                raise InputError(
-                    f"Too few training samples of some class have source {source.name}. "
-                    "Leave that source out."
-                )
+            refuse_scarce_source(source.name, codes[present], units, len(self.classes_))
             kernels = (
-                self.kernels.get(source.name) if isinstance(self.kernels, Mapping) else self.kernels
+                by_source.get(source.name) if isinstance(self.kernels, Mapping) else self.kernels
             )
             member = TunedMKL(kernels=kernels, cv=self.cv, random_state=self.random_state)
             member._fit([source.rows(present)], codes[present], units)
@@ -157,6 +165,9 @@ class LateIntegration(CalibratedClassifier):
     def _fuse(self) -> None:
         self.rule_, self.kept_ = cleaning.find(self.rule, RULES, "fusion rule"), list(self.members_)
         self.best_params_: Setting = {}
+        if self.source is not None and self.rule_ != "best":
+            source = cleaning.find(self.source, self.members_, "source")
+            raise InputError(f'To keep only the source {source}, set rule="best".')
         if self.rule_ == "best":
             best = max(self.members_, key=lambda name: round(self.members_[name].best_score_, 12))
             self.kept_ = [cleaning.find(self.source or best, self.members_, "source")]

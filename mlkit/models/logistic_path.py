@@ -5,6 +5,8 @@ from scipy.linalg.lapack import dposv, dpstrf
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 
+from mlkit.errors import InputError
+
 MOST_STEPS = 500
 MOST_FACTORED = 400  # past this many ridge coefficients, the Hessian costs too much to form
 
@@ -16,11 +18,20 @@ def logistic_path(
 
     Minimises ``sum(log(1 + exp(-y f))) + (l1_ratio |w|_1 + (1 - l1_ratio) |w|² / 2) / C`` for y
     in {-1, 1}: scikit-learn's objective, with a free intercept. Give `Cs` in rising order.
+    Labels 0 and 1 are taken as -1 and 1.
 
     >>> X, y = np.array([[-1.0, 1], [-2, -1], [1, 1], [2, -1]]), np.array([-1, -1, 1, 1])
     >>> logistic_path(X, y, np.array([0.1, 1.0]), l1_ratio=1)[0].round(2).tolist()
     [[0.0, 0.0], [1.01, 0.0]]
     """
+    X, y, Cs = np.asarray(X), np.asarray(y), np.atleast_1d(Cs)
+    if y.ndim != 1 or set(y.tolist()) not in ({-1, 1}, {0, 1}):
+        raise InputError("y must hold both -1 and 1, or both 0 and 1, and nothing else.")
+    if X.ndim != 2 or len(X) != len(y) or X.dtype.kind not in "fiub" or not np.isfinite(X.sum()):
+        raise InputError(f"X must be {len(y)} rows of numbers, with none missing or infinite.")
+    if not (0 <= l1_ratio <= 1 and np.all((Cs > 0) & np.isfinite(Cs))):
+        raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
+    X, y = X.astype(np.result_type(X, np.float32), copy=False), np.where(y > 0, 1.0, -1.0)
     if l1_ratio == 0 and X.shape[1] > len(X):
         return _ridge_in_row_space(X, y, Cs, tol)
     path = np.zeros((len(Cs), X.shape[1] + 1))  # the intercept comes first

@@ -146,6 +146,8 @@ class MKLClassifier(TableClassifier):
         EasyMKL's lambda, between 0 and 1.
     random_state : int
         Seeds the halves on which kernels that use the labels are weighed.
+    cv : None
+        Leave it unset. `compare` uses it to bring the groups to a model inside a `Pipeline`.
 
     Attributes
     ----------
@@ -172,6 +174,7 @@ class MKLClassifier(TableClassifier):
         C: float = 1.0,
         smoothing: float = 0.1,
         random_state: int = 0,
+        cv: folds.GroupedFolds | None = None,
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
@@ -180,6 +183,7 @@ class MKLClassifier(TableClassifier):
         self.C = C
         self.smoothing = smoothing
         self.random_state = random_state
+        self.cv = cv
 
     def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
         per_feature = self.blocks == "features"

@@ -9,33 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from mlkit import folds
 from mlkit.errors import InputError
-from mlkit.models.base import TableClassifier
 from mlkit.models.calibration import Calibration, per_class
-
-
-class GroupedFolds:
-    """A splitter that looks up each row's group itself, however deep in an estimator it sits."""
-
-    def __init__(self, groups: pd.Series, n_splits: int, seed: int) -> None:
-        self.groups, self.n_splits, self.seed = groups, n_splits, seed
-
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[folds.Split]:
-        ids = next(
-            (part.index for part in (y, X) if isinstance(part, pd.Series | pd.DataFrame)), None
-        )
-        if ids is not None and ids.isin(self.groups.index).all():
-            units = self.groups.loc[ids]
-        elif len(y) == len(self.groups):
-            units = self.groups
-        else:
-            raise InputError(
-                "Your estimator splits rows that have lost their sample IDs, so groups cannot "
-                'be kept whole. Call set_output(transform="pandas") on its pipeline.'
-            )
-        return iter(folds.stratified(y, units, self.n_splits, self.seed))
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return self.n_splits
 
 
 class OwnModel(ClassifierMixin, BaseEstimator):
@@ -71,22 +45,62 @@ class OwnModel(ClassifierMixin, BaseEstimator):
 
     def _fitted(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None) -> Any:
         model = clone(self.estimator)
-        for path, value in model.get_params().items():
-            name = path.rpartition("__")[2]
-            if name == "random_state" and value is None:
-                model.set_params(**{path: self.random_state})
-            elif groups is not None and name == "cv":
-                wanted = value if isinstance(value, int) else getattr(value, "n_splits", self.cv)
-                count = min(wanted, folds.class_sizes(y, groups).min())
-                model.set_params(**{path: GroupedFolds(groups, max(2, count), self.random_state)})
-            elif groups is not None and name in ("early_stopping", "probability") and value is True:
-                raise InputError(
-                    f"{path}=True makes a split of its own that would divide {groups.name} groups. "
-                    "Turn it off."
-                )
-        if isinstance(model, TableClassifier):
-            return model.fit(X, y, groups)
+        for part in _estimators_in(model):
+            if getattr(part, "random_state", 0) is None:
+                part.set_params(random_state=self.random_state)
+            if groups is not None:
+                self._keep_groups_whole(part, y, groups)
         return model.fit(X, y)
+
+    def _keep_groups_whole(self, model: Any, y: pd.Series, groups: pd.Series) -> None:
+        settings = model.get_params(deep=False)
+        if "cv" in settings:
+            given = settings["cv"]
+            wanted = given if isinstance(given, int) else getattr(given, "n_splits", self.cv)
+            count = max(2, min(wanted, folds.class_sizes(y, groups).min()))
+            model.set_params(cv=folds.GroupedFolds(groups, count, self.random_state))
+        if settings.get("early_stopping") == "auto":  # which would split a large training set
+            model.set_params(early_stopping=False)
+        for name, value in [*settings.items(), *_searched(model)]:
+            owner, _, setting = name.rpartition("__")
+            part = (
+                model
+                if name in settings
+                else model.estimator.get_params().get(owner, model.estimator)
+            )
+            if _makes_own_split(part, setting, value):
+                raise InputError(
+                    f"{name}={value} makes a split of its own, which would divide {groups.name} "
+                    "groups. Turn it off."
+                )
+
+
+def _estimators_in(model: Any) -> Iterator[Any]:
+    """Yield an estimator and all that it holds, in its parameters or in the grid of a search."""
+    yield model
+    for value in [*model.get_params(deep=False).values(), *(v for _, v in _searched(model))]:
+        steps = value if isinstance(value, list | tuple) else [value]
+        for step in steps:
+            for part in step if isinstance(step, tuple) else [step]:
+                if isinstance(part, BaseEstimator):
+                    yield from _estimators_in(part)
+
+
+def _searched(model: Any) -> list[tuple[str, Any]]:
+    """List each parameter and value that a search, such as `GridSearchCV`, would try."""
+    grids = getattr(model, "param_grid", None) or getattr(model, "param_distributions", [])
+    return [
+        (name, value)
+        for grid in ([grids] if isinstance(grids, dict) else grids)
+        for name, values in grid.items()
+        for value in (values if np.iterable(values) else [values])
+    ]
+
+
+def _makes_own_split(model: Any, setting: str, value: Any) -> bool:
+    if setting == "n_iter_no_change":  # which in gradient boosting is what turns early stopping on
+        return value is not None and not hasattr(model, "early_stopping")
+    return setting in ("early_stopping", "probability") and value is True
 
 
 def _scores(model: Any, X: pd.DataFrame) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Divide a feature table into named sources of numbers, the same way for every new table."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mlkit import cleaning
+from mlkit.alignment import Alignment
 from mlkit.errors import InputError, some, unknown
-from mlkit.models.strands import AlleleCheck
 from mlkit.preprocessing import Preparation
 
 Blocks = Mapping[str, Any] | str | None
@@ -84,10 +83,8 @@ class Layout:
             for name, column in typed.items()
             if not pd.api.types.is_numeric_dtype(column)
         }
-        self.alleles = {
-            name: AlleleCheck(name, X[self.columns[name]])
-            for name, kind in self.kinds.items()
-            if kind == "genotype"
+        self.alignments = {
+            name: Alignment(name, kind, X[self.columns[name]]) for name, kind in self.kinds.items()
         }
 
     def sources(self, X: pd.DataFrame, new: bool = True) -> list[Source]:
@@ -98,7 +95,7 @@ class Layout:
 
     def _source(self, X: pd.DataFrame, name: str, new: bool) -> Source:
         kind, columns = self.kinds[name], self.columns[name]
-        table = aligned(X, columns, name, kind)
+        table = self.alignments[name].aligned(X) if new else X[columns]
         categorical = columns.isin(list(self.levels))
         if text := columns[categorical].union(_text_columns(table)).tolist():
             table = table.copy()
@@ -106,8 +103,6 @@ class Layout:
                 table[column] = self._numbers(table[column], name)
         coded_kind = "continuous" if kind == "clinical" else kind
         values = cleaning.as_table(table, coded_kind, f"source {name}").to_numpy()
-        if new and name in self.alleles:
-            values = self.alleles[name].recoded(values, X.attrs.get("alleles"))
         return Source(name, kind, columns, categorical, np.ascontiguousarray(values))
 
     def _numbers(self, column: pd.Series, source: str) -> np.ndarray:
@@ -149,22 +144,3 @@ def _columns(X: pd.DataFrame, wanted: Any, source: str) -> pd.Index:
     elif len(absent):
         raise unknown(f"column for source {source} called", absent[0], X.columns)
     return named.unique().sort_values()
-
-
-def aligned(X: pd.DataFrame, columns: pd.Index, source: str, kind: str) -> pd.DataFrame:
-    """Take the training columns from a table. A taxon that it lacks was not seen: zero."""
-    positions = X.columns.get_indexer(columns)
-    absent = columns[positions < 0]
-    if absent.empty:
-        return X.take(positions, axis=1)
-    if kind != "abundance" or len(absent) == len(columns):
-        raise InputError(
-            f"The new samples lack {len(absent):,} of the {len(columns):,} features of source "
-            f"{source}: {some(absent)}. Give them the features that the model was trained on."
-        )
-    logging.getLogger("mlkit").warning(
-        f"The new samples have {len(columns) - len(absent):,} of the {len(columns):,} training "
-        f"taxa of source {source}. The others count as zero."
-    )
-    table = X.reindex(columns=columns, fill_value=0.0)
-    return table.mask(X[columns.difference(absent)].isna().all(axis=1), axis=0)

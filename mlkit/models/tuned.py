@@ -111,7 +111,9 @@ class TunedClassifier(CalibratedClassifier):
     def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
         grid, scores = self._grid(sources, codes), []
         held_out = np.zeros((len(grid), len(codes), codes.max() + 1 if codes.max() > 1 else 1))
-        for train, test in folds.inner(codes, groups, self.cv, self.random_state):
+        splits = folds.inner(codes, groups, self.cv, self.random_state)
+        tested = np.unique(np.concatenate([test for _, test in splits]))  # a splitter may skip some
+        for train, test in splits:
             units = None if groups is None else groups[train]
             machines: Machines = self._machines(rows(sources, train), codes[train], units, grid)
             fresh = machines.scores(rows(sources, test))
@@ -121,7 +123,7 @@ class TunedClassifier(CalibratedClassifier):
         best = int(np.argmax(means.round(12)))
         self.tuning_ = pd.DataFrame(grid).assign(score=means)
         self.best_params_, self.best_score_ = grid[best], float(means[best])
-        self.calibration_ = Calibration(held_out[[best]], codes)
+        self.calibration_ = Calibration(held_out[[best]][:, tested], codes[tested])
         self.held_out_evidence_ = self.calibration_.evidence(held_out[[best]])
         self.machines_ = self._final_machines(sources, codes, groups)
 

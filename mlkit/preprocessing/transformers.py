@@ -9,52 +9,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlkit.errors import InputError
+from mlkit.preprocessing.arrays import (
+    column_means,
+    filled,
+    proportions,
+    pseudocount,
+    refuse_negative,
+)
 
 
-def proportions(counts: ArrayLike) -> np.ndarray:
-    """Divide each row by its total. A row of zeros stays zero.
-
-    >>> proportions([[1, 3], [0, 0]]).tolist()
-    [[0.25, 0.75], [0.0, 0.0]]
-    """
-    values = np.asarray(counts, dtype=float)
-    _refuse_negative(values)
-    totals = values.sum(axis=1, keepdims=True)
-    if np.isnan(totals).any():
-        totals = np.nansum(values, axis=1, keepdims=True)
-    return values / np.where(totals > 0, totals, 1.0)
-
-
-def pseudocount(shares: np.ndarray) -> float:
-    """Return half the smallest proportion that is not zero."""
-    return float(shares[shares > 0].min(initial=1.0)) / 2
-
-
-def column_means(values: np.ndarray) -> np.ndarray:
-    """Average each column over its known values; zero if it has none."""
-    means = values.mean(axis=0, dtype=float)
-    gaps = np.isnan(means)
-    if gaps.any():
-        known = ~np.isnan(values)
-        means = values.sum(axis=0, where=known, dtype=float) / np.maximum(known.sum(axis=0), 1)
-    return means
-
-
-def filled(values: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Replace missing values by their column's entry in `means`."""
-    gaps = np.isnan(values.min(initial=0))  # quicker than a mask, and takes no memory
-    return np.where(np.isnan(values), means.astype(values.dtype), values) if gaps else values
-
-
-def _refuse_negative(values: np.ndarray) -> None:
-    if (values < 0).any():
-        raise InputError(
-            "Negative values in data that should be counts or proportions: "
-            "the table has been transformed already. Give the original one."
-        )
-
-
-class _Transformer(TransformerMixin, BaseEstimator):
+class Transformer(TransformerMixin, BaseEstimator):
     """Validation and feature names. `origin_` holds the input column behind each output column."""
 
     _counts = False
@@ -94,7 +58,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
     def _validated(self, X: ArrayLike, reset: bool) -> np.ndarray:
         values = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
         if self._counts:
-            _refuse_negative(values)
+            refuse_negative(values)
         return values
 
     def __sklearn_tags__(self) -> Tags:
@@ -104,7 +68,7 @@ class _Transformer(TransformerMixin, BaseEstimator):
         return tags
 
 
-class PrevalenceFilter(_Transformer):
+class PrevalenceFilter(Transformer):
     """Keep the taxa seen in at least `min_prevalence` of the training samples.
 
     If no taxon is that common, the commonest are kept.
@@ -126,7 +90,7 @@ class PrevalenceFilter(_Transformer):
         self.origin_ = np.flatnonzero(self.prevalence_ >= threshold)
 
 
-class Closure(_Transformer):
+class Closure(Transformer):
     """Turn counts into proportions. A missing value becomes the taxon's mean proportion.
 
     >>> Closure().fit_transform([[1, 3]]).tolist()
@@ -160,7 +124,7 @@ class LogRatio(Closure):
         return logs - logs.mean(axis=1, keepdims=True)
 
 
-class GenotypeScaler(_Transformer):
+class GenotypeScaler(Transformer):
     """Scale allele counts g to (g - 2f) / sqrt(2f(1 - f)), for training allele frequency f.
 
     SNPs whose minor allele is rarer than `min_maf` are dropped (if all are, the commonest stay),
@@ -190,7 +154,7 @@ class GenotypeScaler(_Transformer):
         return scaled
 
 
-class MeanFill(_Transformer):
+class MeanFill(Transformer):
     """Replace missing values by the training mean.
 
     >>> MeanFill().fit_transform([[1.0], [np.nan], [3.0]]).ravel().tolist()
@@ -228,7 +192,7 @@ class Standardiser(MeanFill):
         return centred
 
 
-class Indicators(_Transformer):
+class Indicators(Transformer):
     """Give each training level of the `categorical` columns, coded as numbers, a 0/1 column.
 
     >>> Indicators([False, True]).fit_transform([[61, 0], [47, 2]]).tolist()
@@ -248,42 +212,3 @@ class Indicators(_Transformer):
     def apply(self, values: np.ndarray) -> np.ndarray:
         copies = values[:, self.origin_]
         return np.where(np.isnan(self.level_) | np.isnan(copies), copies, copies == self.level_)
-
-
-class Preparation:
-    """The steps that suit one kind of table.
-
-    Scaled features suit linear models, networks and RBF kernels. Unscaled ones (proportions,
-    allele counts) suit trees and the kernels made for their kind.
-    """
-
-    def __init__(self, kind: str, scaled: bool, categorical: ArrayLike = False) -> None:
-        recipes: dict[str, list[_Transformer]] = {
-            "abundance": [PrevalenceFilter(), LogRatio(), Standardiser()]
-            if scaled
-            else [Closure()],
-            "genotype": [GenotypeScaler() if scaled else MeanFill()],
-            "continuous": [Standardiser()],
-            "clinical": [Indicators(categorical), Standardiser()],
-        }
-        self.steps = recipes[kind]
-
-    def learn(self, values: np.ndarray) -> np.ndarray:
-        """Fit every step, and return the prepared training rows."""
-        self.origin = np.arange(values.shape[1])
-        for step in self.steps:
-            values = step.learn_and_apply(values)
-            self.origin = self.origin[step.origin_]
-        return values
-
-    @property
-    def levels(self) -> np.ndarray:
-        """The code of the level that each prepared feature flags; NaN if it is a number."""
-        first = self.steps[0]
-        return first.level_ if isinstance(first, Indicators) else np.full(len(self.origin), np.nan)
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        """Prepare new rows."""
-        for step in self.steps:
-            values = step.apply(values)
-        return values

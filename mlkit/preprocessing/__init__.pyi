@@ -1,0 +1,12 @@
+from .arrays import column_means as column_means
+from .arrays import filled as filled
+from .arrays import proportions as proportions
+from .arrays import pseudocount as pseudocount
+from .preparation import Preparation as Preparation
+from .transformers import Closure as Closure
+from .transformers import GenotypeScaler as GenotypeScaler
+from .transformers import Indicators as Indicators
+from .transformers import LogRatio as LogRatio
+from .transformers import MeanFill as MeanFill
+from .transformers import PrevalenceFilter as PrevalenceFilter
+from .transformers import Standardiser as Standardiser
