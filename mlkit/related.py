@@ -14,7 +14,7 @@ from scipy.stats import norm, rankdata
 
 from mlkit.preprocessing import column_means, filled, proportions
 
-FALSE_PAIRS = 1e-4  # the expected proportion of distinct samples among the pairs that are joined
+FALSE_PAIRS = 1e-4  # a lone pair must be this unlikely among distinct samples
 NEIGHBOURS = 10  # a sample is judged against its tenth neighbour, so nine copies can be found
 NEAR = 0.5  # a near copy is at most this fraction of that neighbour's distance away
 FIRST_DEGREE = 0.177  # kinship: the geometric mean of a sibling's 1/4 and a half-sibling's 1/8
@@ -87,8 +87,8 @@ def _near_copies(values: np.ndarray) -> Pairs:
     expected = np.maximum(by_spacing, by_luck)
 
     # As in Benjamini and Hochberg's rule, the more pairs are suspect, the less each has to show.
-    ordered = np.sort(expected)
-    passing = ordered[ordered < FALSE_PAIRS * np.arange(1, len(ordered) + 1)]
+    ordered, suspects = np.sort(expected), np.arange(1, len(expected) + 1)
+    passing = ordered[ordered < suspects * np.minimum(FALSE_PAIRS * suspects, 0.02)]
     return np.column_stack([rows, others])[expected <= passing.max(initial=-1)]
 
 
