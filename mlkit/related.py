@@ -105,7 +105,7 @@ def _first_degree_relatives(calls: np.ndarray) -> Pairs:
     frequency = column_means(calls) / 2
     calls = calls[:, np.minimum(frequency, 1 - frequency) >= 0.05].astype(np.float32)
     pairs, cutoffs = [np.empty((0, 2), dtype=int)], None
-    sds = norm.isf(FALSE_PAIRS / len(calls) ** 2)
+    sds = norm.isf(0.002 / len(calls) ** 2)  # which one study in a thousand would pass by chance
     for start, measures in _relatedness(calls) if calls.size else ():
         if cutoffs is None:  # most pairs are unrelated, so the middle ones show the noise
             lower, middle, upper = np.quantile(measures, norm.cdf([-1, 0, 1]), axis=(1, 2))
