@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - biom-format>=2.1.17
   - charset-normalizer>=3.4
   - h5py>=3.11
   - ipykernel>=6.29
@@ -31,5 +30,6 @@ dependencies:
   - seaborn-base>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - pip:
-      - pandas>=3.1,<3.2  # from PyPI, since conda-forge can be a series behind
+  - pip:  # conda-forge can be behind on these
+      - biom-format>=2.1.18
+      - pandas>=3.1,<3.2
