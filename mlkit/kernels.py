@@ -63,23 +63,12 @@ def squared_distances(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
 
 
 def _squared_distances(new: np.ndarray, train: np.ndarray) -> np.ndarray:
-    return _to_distances(*_products(new, train))
-
-
-def _products(new: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return x.z for every pair, with x.x for each row and z.z for each column."""
-    products = new @ train.T
-    lengths = (
-        [products.diagonal().copy()] if new is train else [np.vecdot(A, A) for A in (new, train)]
-    )
-    return products, lengths[0], lengths[-1]
-
-
-def _to_distances(products: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    products *= -2
-    products += rows[:, None]
-    products += columns
-    return np.maximum(products, 0, out=products)
+    """Expand |x - z|² as x.x - 2 x.z + z.z, in place, since the matrix may be large."""
+    distances = new @ train.T
+    distances *= -2
+    distances += np.vecdot(new, new)[:, None]
+    distances += np.vecdot(train, train)
+    return np.maximum(distances, 0, out=distances)
 
 
 def rbf(X: ArrayLike, Z: ArrayLike | None = None, gamma: float | None = None) -> np.ndarray:
@@ -89,15 +78,9 @@ def rbf(X: ArrayLike, Z: ArrayLike | None = None, gamma: float | None = None) ->
     0.368
     """
     gamma = 1 / np.shape(X)[1] if gamma is None else gamma
-    new, train = _pair(X, Z)
-    gram, rows, columns = _products(new, train)
-    for top in range(0, len(gram), 64):  # bands stay in the cache, and can stop at the diagonal
-        down, across = slice(top, top + 64), slice(top + 64 if new is train else None)
-        band = _to_distances(np.ascontiguousarray(gram[down, across]), rows[down], columns[across])
-        gram[down, across] = np.exp(np.multiply(band, -gamma, out=band), out=band)
-        if new is train:
-            gram[:top, down] = band[:, :top].T
-    return gram
+    exponents = squared_distances(X, Z)
+    exponents *= -gamma
+    return np.exp(exponents, out=exponents)
 
 
 def wide_rbf(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
@@ -228,48 +211,53 @@ def microbiome(X: ArrayLike, Z: ArrayLike, y: ArrayLike) -> np.ndarray:
 
 
 class Microbiome:
-    """`microbiome` with its weights learned once, from proportions. `y` labels `labelled`."""
+    """`microbiome` with its weights learned once, from proportions.
+
+    `y` labels the rows of `labelled`, which may be other samples than `train`.
+    """
 
     def __init__(self, train: np.ndarray, y: np.ndarray, labelled: np.ndarray) -> None:
         self.seen = np.flatnonzero((train > 0).sum(axis=0) > 1)
-        kept = train.take(self.seen, axis=1)
-        self.floor = pseudocount(kept)
-        self.views, self.parts = self._views(kept), []
-        teachers = None if labelled is train else self._views(labelled.take(self.seen, axis=1))
-        for k, view in enumerate(self.views):
-            centred, squares = _centred(view)
-            spread = np.sqrt(squares / len(view))
+        self.pseudocount = pseudocount(train[:, self.seen])
+        self.train_views = self._views(train)
+        labelled_views = self.train_views if labelled is train else self._views(labelled)
+        self.scales = []  # for each view, the taxa's scales in the plain and the focused kernel
+        for view, labelled_view in zip(self.train_views, labelled_views, strict=True):
+            spread = view.std(axis=0)
             plain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
-            taught = (centred, squares) if teachers is None else _centred(teachers[k])
-            focused = plain * _between_share(*taught, y) ** 2
-            for share, weights in [(2 / 9, plain), (1 / 9, focused)]:
-                root = np.sqrt(weights / max(2 * weights @ spread**2, 1e-24))
-                self.parts.append((share, k, root))
+            focused = plain * _between_classes(labelled_view, y) ** 2
+            self.scales.append([_unit_distance_scales(w, spread) for w in (plain, focused)])
 
     def __call__(self, new: np.ndarray, train: np.ndarray) -> np.ndarray:
-        views = None if new is train else self._views(new.take(self.seen, axis=1))
-        total, scaled = np.zeros((len(new), len(train))), np.empty_like(self.views[0])
-        for share, k, root in self.parts:
-            np.multiply(self.views[k], root, out=scaled)
-            total += share * rbf(scaled if views is None else views[k] * root, scaled, gamma=1.0)
+        new_views = self.train_views if new is train else self._views(new)
+        total = np.zeros((len(new), len(train)))
+        for view, train_view, scales in zip(new_views, self.train_views, self.scales, strict=True):
+            plain, focused = (
+                rbf(view * scale, None if new is train else train_view * scale, gamma=1.0)
+                for scale in scales
+            )
+            total += (2 * plain + focused) / 9
         return total
 
-    def _views(self, shares: np.ndarray) -> list[np.ndarray]:
-        # log(1 + x / floor) is log(x + floor) less a constant, and is quick at the many zeros.
-        return [np.ceil(shares), np.log1p(shares * (1 / self.floor)), np.sqrt(shares)]
+    def _views(self, proportions: np.ndarray) -> list[np.ndarray]:
+        """Describe the taxa by presence, logarithm and square root."""
+        kept = proportions.take(self.seen, axis=1)
+        # log(1 + x / c) is log(x + c) less a constant, and is quick at the many zeros.
+        return [np.ceil(kept), np.log1p(kept / self.pseudocount), np.sqrt(kept)]
 
 
-def _centred(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns less their means, and each one's sum of squares."""
+def _unit_distance_scales(weights: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Scale features so that their weighted squared distance is 1, on average over pairs."""
+    mean_distance = 2 * weights @ spread**2
+    return np.sqrt(weights / max(mean_distance, 1e-24))
+
+
+def _between_classes(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the proportion of each column's variance that lies between the classes."""
     centred = values - values.sum(axis=0) / max(len(values), 1)
-    return centred, np.einsum("ij,ij->j", centred, centred)
-
-
-def _between_share(centred: np.ndarray, squares: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the share of each column's variance that lies between the classes."""
     members = (y == np.unique(y)[:, None]) * 1.0
     between = ((members @ centred) ** 2 / members.sum(axis=1, keepdims=True)).sum(axis=0)
-    return between / (squares + 1e-12)
+    return between / ((centred**2).sum(axis=0) + 1e-12)
 
 
 def centre(gram: ArrayLike, train_gram: ArrayLike | None = None) -> np.ndarray:

@@ -106,11 +106,3 @@ def test_linear_fisher_is_linear_discriminant_analysis(classes):
     if classes > 2:
         ours, theirs = np.diff(ours), np.diff(theirs)
     assert_allclose(ours, theirs, atol=1e-4)
-
-
-@pytest.mark.parametrize("n", [1, 63, 64, 65, 200])  # it is worked out in bands of 64 rows
-def test_rbf_is_right_at_every_size(n):
-    X, Z = np.random.default_rng(n).normal(size=(2, n, 5))
-    for other in (X, Z, Z[:7]):
-        expected = np.exp(-0.3 * ((X[:, None] - other) ** 2).sum(axis=2))
-        np.testing.assert_allclose(kernels.rbf(X, other, gamma=0.3), expected, atol=1e-12)

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 import mlkit
 from mlkit import kernels
-from mlkit.models import active_set, machines
+from mlkit.models import machines
 from mlkit.models.stacks import Dense
 
 CS = [0.1, 1.0, 10.0]
@@ -31,20 +31,6 @@ def true_gap(stack, y, C, weights, dual, bias):
     return 1 - (y @ dual - terms.max()) / (weights @ terms + C * hinge.sum())
 
 
-@pytest.mark.parametrize("C", CS)
-def test_it_agrees_with_cvxpy(C):
-    cp = pytest.importorskip("cvxpy")
-    stack, y = problem(0)
-    alpha, t = cp.Variable(len(y)), cp.Variable()
-    roots = [v * np.sqrt(w.clip(0)) for w, v in map(np.linalg.eigh, stack.grams)]
-    limits = [cp.sum_squares((root.T * y) @ alpha) / 2 <= t for root in roots]
-    box = [alpha >= 0, alpha <= C, y @ alpha == 0]
-    optimum = cp.Problem(cp.Maximize(cp.sum(alpha) - t), limits + box).solve(cp.CLARABEL)
-    solution = active_set.solve(stack, y, C, None)
-    assert solution.objective == pytest.approx(optimum, rel=2e-6)
-    assert_allclose(solution.weights, np.ravel([limit.dual_value for limit in limits]), atol=5e-4)
-
-
 @pytest.mark.parametrize("share", [0.5, 0.3])  # equal classes and a low C leave the bias a range
 @pytest.mark.parametrize("seed", range(5))
 def test_each_machine_is_the_svm_of_its_weights(seed, share):
@@ -56,28 +42,11 @@ def test_each_machine_is_the_svm_of_its_weights(seed, share):
         assert_allclose(gram @ dual + bias, svm.decision_function(gram), atol=1e-4)
 
 
-def test_an_answer_is_a_true_optimum_and_few_problems_go_unanswered():
-    answered = []
-    for seed in range(60):
-        stack, y = problem(seed, n=12 + 3 * seed, sources=2 + seed % 5, share=0.1 + seed % 5 / 10)
-        twice = np.r_[np.arange(len(y)), 0, 1]
-        grams = np.concatenate([stack.grams, stack.grams[:1], 0 * stack.grams[:1]])
-        stack, y, solution = Dense(grams[:, twice][:, :, twice]), y[twice], None
-        for C in 10.0 ** (seed % 5 - np.arange(3)):
-            answered.append(solution := active_set.solve(stack, y, C, solution))
-            if solution:
-                weights, alpha = solution.weights, solution.alpha
-                assert alpha.min() >= 0 and alpha.max() <= C and abs(y @ alpha) < 1e-8 * alpha.sum()
-                assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
-                assert true_gap(stack, y, C, weights, alpha * y, solution.bias) < 2e-6
-    assert answered.count(None) < 0.1 * len(answered)
-
-
-def test_the_other_values_of_c_do_not_change_an_answer():
-    stack, y = problem(1)
-    for C, together in zip(CS, machines.sparse_machines(stack, y, CS), strict=True):
-        for part, alone in zip(together, machines.sparse_machines(stack, y, [C])[0], strict=True):
-            assert_allclose(part, alone, atol=1e-4)
+@pytest.mark.parametrize("seed", range(10))
+def test_each_answer_is_a_true_optimum(seed):
+    stack, y = problem(seed, n=12 + 9 * seed, sources=2 + seed % 5)
+    for C, machine in zip(CS, machines.sparse_machines(stack, y, CS), strict=True):
+        assert true_gap(stack, y, C, *machine) < 2e-6
 
 
 def test_a_source_given_twice_shares_its_weight_equally():
@@ -88,14 +57,6 @@ def test_a_source_given_twice_shares_its_weight_equally():
     )
     assert once[1] > 0.1
     assert_allclose(twice[[1, 3]], once[1] / 2, atol=1e-4)
-
-
-def test_a_search_that_gives_up_is_replaced(monkeypatch):
-    monkeypatch.setattr(active_set, "MOST_STEPS", 1)
-    stack, y = problem(3)
-    assert active_set.solve(stack, y, 1.0, None) is None
-    for C, machine in zip(CS, machines.sparse_machines(stack, y, CS), strict=True):
-        assert true_gap(stack, y, C, *machine) < 2e-6
 
 
 def test_constant_sources_give_a_constant_score():
@@ -109,10 +70,9 @@ def test_constant_sources_give_a_constant_score():
 def test_shortcuts_for_few_rows_equal_the_full_products(count):
     stack, _ = problem(4)
     rng = np.random.default_rng(count)
-    rows, weights, vector = np.sort(rng.permutation(60)[:count]), rng.random(4), np.zeros(60)
+    rows, vector = np.sort(rng.permutation(60)[:count]), np.zeros(60)
     vector[rows] = rng.normal(size=count)
     assert_allclose(stack.times(vector), stack.grams @ vector, atol=1e-12)
-    assert_allclose(stack.mixed_rows(weights, rows), np.tensordot(weights, stack.grams, 1)[rows])
 
 
 def overlapping(n, seed, shift):

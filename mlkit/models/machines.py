@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from mlkit.errors import InputError
-from mlkit.models import active_set, interior_point
+from mlkit.models import interior_point
 from mlkit.models.stacks import Dense, Stack
 
 Machine = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
@@ -61,16 +61,6 @@ def weighted_machines(
 
 
 def sparse_machines(stack: Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
-    """Solve the problem of `solve_mkl` for each of `Cs`, which is quickest if they ascend.
-
-    The active-set search goes first, unless there is a kernel for each feature or for every few
-    samples. There it seldom settles, and the interior-point method is quicker.
-    """
-    fitted, solution = [], None
-    for C in reversed(Cs):
-        found = None
-        if isinstance(stack, Dense) and len(stack) < len(y) / 3:
-            found = active_set.solve(stack, y, C, solution)
-        solution = found or interior_point.solve(stack, y, C, active_set.GAP, enough=1e-4)
-        fitted.append((solution.weights, solution.alpha * y, solution.bias))
-    return fitted[::-1]
+    """Solve the problem of `solve_mkl` for each of `Cs`, to a relative duality gap of 1e-9."""
+    solutions = (interior_point.solve(stack, y, C, tol=1e-9, enough=1e-4) for C in Cs)
+    return [(solution.weights, solution.alpha * y, solution.bias) for solution in solutions]

@@ -40,12 +40,6 @@ class Dense:
         """Return the weighted sum of the kernels."""
         return (weights @ self.grams.reshape(len(self), -1)).reshape(self.grams.shape[1:])
 
-    def mixed_rows(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return some rows of `mix`, reading no others if they are few."""
-        if 4 * len(rows) < self.grams.shape[1]:
-            return Dense(self.grams.take(rows, axis=1)).mix(weights)
-        return self.mix(weights).take(rows, axis=0)
-
     def lower_mix(self, weights: np.ndarray) -> np.ndarray:
         """Return `mix`, right only on and below the diagonal, which reads half as much."""
         mixed = np.zeros(self.grams.shape[1:])
