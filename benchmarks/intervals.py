@@ -7,7 +7,8 @@ signal it is estimated by the mean score over all the studies, which is unbiased
 import pandas as pd
 
 import mlkit
-from mlkit.appendix import analyse, claims
+from mlkit.appendix import analyse
+from mlkit.appendix.text import claims
 from mlkit.io.config import Plan
 
 DESIGNS = {  # label: (studies, arguments of the simulator)

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from timing import report, timed
 
 from mlkit import plots
-from mlkit.live import LiveFigure
+from mlkit.plots.live import LiveFigure
 
 matplotlib.use("agg")
 X, y = make_moons(200, noise=0.25, random_state=0)

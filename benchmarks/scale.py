@@ -13,7 +13,7 @@ from timing import timed
 
 import mlkit
 from mlkit import simulate
-from mlkit.evaluation.catalogue import DEFAULT
+from mlkit.evaluation.register import DEFAULT
 
 STUDIES = {
     "1,000 x 10": partial(simulate.linear, 1000, 10, 5, 0.7),  # overlapping: hard for an SVM

@@ -6,8 +6,8 @@ are skipped in sums, libsvm is called without validation, and the line search in
 
 import numpy as np
 
-from mlkit.models.machines import libsvm
-from mlkit.models.stacks import Dense
+from mlkit.solvers.gram_matrices import Dense
+from mlkit.solvers.svm import libsvm
 
 
 def simple_mkl(grams, y, C=1.0, tol=1e-3, most_steps=500):

@@ -9,9 +9,9 @@ from timing import report, timed
 
 import mlkit
 from mlkit import kernels
-from mlkit.models.machines import solve_svm
-from mlkit.models.mkl_solvers import easy_weights
-from mlkit.models.stacks import Dense
+from mlkit.solvers.gram_matrices import Dense
+from mlkit.solvers.kernel_weights import easy_weights
+from mlkit.solvers.svm import solve_svm
 
 torch.set_num_threads(1)
 

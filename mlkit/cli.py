@@ -81,7 +81,7 @@ def _check(args: argparse.Namespace) -> None:
 
     Exits with 2 if anything would stop an appendix.
     """
-    from mlkit.appendix.analysis import checked
+    from mlkit.appendix.analysis.run import checked
     from mlkit.appendix.provenance import Inputs
     from mlkit.io import report
 
@@ -100,7 +100,8 @@ def _check(args: argparse.Namespace) -> None:
 
 def _appendix(args: argparse.Namespace) -> None:
     """Analyse a study, and write a thesis appendix as PDF, LaTeX, HTML and a notebook."""
-    from mlkit.appendix import claims, folder
+    from mlkit.appendix import folder
+    from mlkit.appendix.text import claims
 
     settings = {} if args.permutations is None else {"permutations": args.permutations}
     with _cluster(args.scheduler):
@@ -122,7 +123,7 @@ def _verify(args: argparse.Namespace) -> int:
 
 def _course(args: argparse.Namespace) -> None:
     """Make an nbgrader course of the exercises, and print links to the lessons."""
-    from mlkit import course
+    from mlkit.teaching import course
 
     print(course.set_up(args.dir, args.repo, args.hub))
 

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 import pooch
 
-from mlkit import cleaning
 from mlkit.errors import InputError
-from mlkit.study import Study
+from mlkit.study import Study, cleaning
 
 _PACKAGE = Path(__file__).parent
 FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"

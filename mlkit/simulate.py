@@ -8,9 +8,8 @@ import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import expit, ndtri, softmax
 
-from mlkit import cleaning
 from mlkit.errors import InputError
-from mlkit.study import Study
+from mlkit.study import Study, cleaning
 
 
 class Simulation(NamedTuple):

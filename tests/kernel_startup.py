@@ -7,7 +7,7 @@ def try_extremes_on_display():
 
     import ipywidgets
 
-    from mlkit import live
+    from mlkit.plots import live
 
     def extremes(control):
         if isinstance(control, ipywidgets.SelectionSlider):

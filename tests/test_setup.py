@@ -1,4 +1,3 @@
-import ast
 import os
 import re
 import signal
@@ -17,26 +16,11 @@ from packaging.specifiers import SpecifierSet
 
 from mlkit import cli, lab
 
-LAYERS = [
-    "errors alleles cleaning annotation joining study",
-    "datasets simulate io",
-    "folds kernels preprocessing metrics",
-    "models",
-    "evaluation",
-    "plots live canvas stored lab",
-    "appendix course exercises",
-    "cli __main__ __init__",
-]
 
-
-def test_imports_point_down_the_layers():
-    height = {name: k for k, layer in enumerate(LAYERS) for name in layer.split()}
-    for path in lab.PACKAGE.rglob("*.py"):
-        own = path.relative_to(lab.PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "mlkit":
-                used = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                assert all(height.get(name, 0) <= height[own] for name in used), (path, used)
+def test_imports_point_down_the_layers(root):
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    done = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0 and " 0 broken" in done.stdout, done.stdout
 
 
 def test_help_imports_nothing_heavy():

@@ -1,9 +1,9 @@
-from .analysis import analyse as analyse
+from .analysis.run import analyse as analyse
+from .analysis.samples import pseudonyms as pseudonyms
 from .folder import build as build
 from .folder import refit as refit
+from .renderers.web import show as show
 from .results import Results as Results
 from .results import read as read
-from .samples import pseudonyms as pseudonyms
 from .verifying import Verdict as Verdict
 from .verifying import verify as verify
-from .web import show as show

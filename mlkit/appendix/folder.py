@@ -7,10 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlkit.appendix import latex, notebook, pdf, provenance, sections, web
-from mlkit.appendix.analysis import analyse
+from mlkit.appendix import provenance
+from mlkit.appendix.analysis.run import analyse
 from mlkit.appendix.provenance import Inputs, checksum, converted
+from mlkit.appendix.renderers import latex, notebook, pdf, web
 from mlkit.appendix.results import MANIFEST, RESTORE, Results, read, read_manifest, seal
+from mlkit.appendix.text import sections
 from mlkit.errors import InputError, some
 from mlkit.io.config import Plan, validated
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from pypdf import PdfReader
 
-from mlkit.appendix import notebook
+from mlkit.appendix.renderers import notebook
 
 PICTURE = re.compile(r"(?<=data:image/png;base64,)[\w+/=]+")
 WORD = re.compile(r"<[^<>]*>|[^\s<]+|<")  # a tag counts as one, since it can hide or add text

@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from mlkit.appendix import notebook, provenance
+from mlkit.appendix import provenance
 from mlkit.appendix.folder import changed, inputs_of, refit, write
 from mlkit.appendix.proofreading import first_gap
 from mlkit.appendix.provenance import Inputs, checksum, converted
+from mlkit.appendix.renderers import notebook
 from mlkit.appendix.results import MANIFEST, Results, read
 from mlkit.errors import some
 

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from mlkit import cleaning, folds
+from mlkit import folds
 from mlkit.errors import InputError, unknown
 from mlkit.evaluation import measures, shuffling
-from mlkit.evaluation.catalogue import INTEGRATION, Entry, entry_name
 from mlkit.evaluation.design import Design, Fold
+from mlkit.evaluation.fold_fitting import Data, Outcome, ranking, run_fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
-from mlkit.evaluation.running import Data, Outcome, ranking, run_fold
+from mlkit.evaluation.register import INTEGRATION, Entry, entry_name
 from mlkit.evaluation.statistics import Uncertainty, holm
-from mlkit.metrics import auc
-from mlkit.study import Study
+from mlkit.outcomes.metrics import auc
+from mlkit.study import Study, cleaning
 
 MOST_SHUFFLED = 5000  # features or sets; each costs a prediction of every test sample
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from mlkit.evaluation.running import ranking
-from mlkit.metrics import auc
+from mlkit.evaluation.fold_fitting import ranking
+from mlkit.outcomes.metrics import auc
 
 
 def calls(logs: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -5,11 +5,11 @@ import pandas as pd
 from sklearn.base import clone
 
 from mlkit.evaluation import measures
-from mlkit.evaluation.catalogue import Entry
-from mlkit.evaluation.running import log_probabilities, ranking, table_for
+from mlkit.evaluation.fold_fitting import log_probabilities, ranking, table_for
+from mlkit.evaluation.register import Entry
 from mlkit.evaluation.statistics import one_test_set
-from mlkit.new_samples import Samples, like_training, validation_set
 from mlkit.study import Study
+from mlkit.study.new_samples import Samples, like_training, validation_set
 
 
 class Predictor:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mlkit.errors import InputError
 from mlkit.evaluation.design import Design, Fold
-from mlkit.evaluation.running import Data, log_probabilities, ranking, run_fold
-from mlkit.metrics import auc
+from mlkit.evaluation.fold_fitting import Data, log_probabilities, ranking, run_fold
+from mlkit.outcomes.metrics import auc
 from mlkit.preprocessing import proportions
 
 CELLS_AT_ONCE = 2_000_000

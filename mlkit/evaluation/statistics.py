@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from mlkit import folds
-from mlkit.metrics import auc
+from mlkit.outcomes.metrics import auc
 
 MOST_JACKKNIVES = 200
 

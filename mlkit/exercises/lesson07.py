@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
-from mlkit.models.mkl_solvers import solve_mkl
+from mlkit.solvers.kernel_weights import solve_mkl
 
 
 def _sources(rng: np.random.Generator, n: int = 40) -> tuple:

@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from mlkit import cleaning
 from mlkit.errors import InputError, unknown
 from mlkit.io.files import opened
+from mlkit.study import cleaning
 
 
 def _choice(*choices: str) -> BeforeValidator:

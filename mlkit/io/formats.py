@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlkit import cleaning
 from mlkit.errors import InputError, some
 from mlkit.io import samples
+from mlkit.io.delimited import Source, delimited
 from mlkit.io.files import opened, refuse_over
-from mlkit.io.sources import Source, delimited
+from mlkit.study import cleaning
 
 HDF5 = b"\x89HDF"
 

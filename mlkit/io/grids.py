@@ -10,10 +10,10 @@ from statistics import median_high
 
 import pandas as pd
 
-from mlkit import cleaning
 from mlkit.errors import InputError
 from mlkit.io import workbooks
 from mlkit.io.files import File, refuse_over
+from mlkit.study import cleaning
 
 HEAD = 30  # this many lines decide the layout
 LARGE = 500_000  # bytes; a larger file's layout is taken from its top

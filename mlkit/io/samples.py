@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlkit import cleaning
 from mlkit.errors import InputError
 from mlkit.io.files import File, opened
 from mlkit.io.grids import NUMBER, SAMPLE_ID, Grid, decimal_mark, grid_of, with_points
+from mlkit.study import cleaning
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 PHENOTYPES = {"1": "control", "2": "case"}

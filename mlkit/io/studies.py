@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlkit import cleaning
 from mlkit.errors import InputError
 from mlkit.io import samples
 from mlkit.io.config import Cohort, StudyConfig, read_config
 from mlkit.io.files import opened
 from mlkit.io.tables import table_and_features
-from mlkit.study import Study
+from mlkit.study import Study, cleaning
 
 
 def read_study(path: str | Path | StudyConfig) -> Study:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlkit import cleaning, joining
-from mlkit.alleles import Alleles
-from mlkit.annotation import ANNOTATION, describing, named, one_rank, rank_note
 from mlkit.errors import InputError, some
 from mlkit.io.config import TableConfig, validated
+from mlkit.io.delimited import Source
 from mlkit.io.files import opened
 from mlkit.io.formats import FORMATS
-from mlkit.io.sources import Source
+from mlkit.study import cleaning, joining
+from mlkit.study.alleles import Alleles
+from mlkit.study.annotation import ANNOTATION, describing, named, one_rank, rank_note
 
 FEATURE_AXIS = "(gene|otu|asv|feature|tax(on|a)|probe|protein|metabolite|snp)s?(id|name|symbol)?"
 

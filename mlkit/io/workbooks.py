@@ -7,9 +7,9 @@ from io import BytesIO, StringIO
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from mlkit import cleaning
 from mlkit.errors import InputError, some
 from mlkit.io.files import File, refuse_over
+from mlkit.study import cleaning
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .xls
 

@@ -10,11 +10,12 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlkit import cleaning, kernels
+from mlkit import kernels
 from mlkit.errors import InputError
-from mlkit.models.banks import RECIPES
 from mlkit.models.base import PairedByID, in_order_of, winners
-from mlkit.models.stacks import refuse_if_too_large
+from mlkit.models.kernel_sets import RECIPES
+from mlkit.solvers.gram_matrices import refuse_if_too_large
+from mlkit.study import cleaning
 
 
 def solve_fisher(

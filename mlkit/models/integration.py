@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mlkit import cleaning, folds
+from mlkit import folds
 from mlkit.errors import InputError
-from mlkit.models.banks import Kernels
-from mlkit.models.calibration import Calibration
+from mlkit.models.kernel_sets import Kernels
 from mlkit.models.mkl import KernelMachines
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import CalibratedClassifier, Setting, TunedClassifier
+from mlkit.outcomes.calibration import Calibration
+from mlkit.study import cleaning
 
 RULES = ("stack", "average", "vote", "best")
 

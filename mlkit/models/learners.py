@@ -10,9 +10,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from mlkit import cleaning
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Features, Setting, TunedClassifier
+from mlkit.study import cleaning
 
 # Each learner's class, its fixed settings, and the one that is tuned, simplest value first.
 LEARNERS: dict[str, tuple[type, Setting, str, list]] = {

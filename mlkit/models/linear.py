@@ -7,9 +7,9 @@ import pandas as pd
 
 from mlkit.errors import InputError
 from mlkit.models.base import one_versus_rest
-from mlkit.models.logistic_path import logistic_path
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Features, Setting, TunedClassifier
+from mlkit.solvers.penalised_path import logistic_path
 
 
 class PathMachines:

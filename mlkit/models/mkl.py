@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from mlkit import cleaning, folds
+from mlkit import folds
 from mlkit.errors import InputError
 from mlkit.kernels import normalise
-from mlkit.models import banks, mkl_solvers, stacks
-from mlkit.models.banks import Kernels
+from mlkit.models import kernel_sets
 from mlkit.models.base import TableClassifier, one_versus_rest
-from mlkit.models.machines import Machine, sparse_machines, weighted_machines
+from mlkit.models.kernel_sets import Kernels
 from mlkit.models.sources import Blocks, Kinds, Layout, Source, rows
-from mlkit.study import Study
+from mlkit.solvers import gram_matrices, kernel_weights
+from mlkit.solvers.svm import Machine, sparse_machines, weighted_machines
+from mlkit.study import Study, cleaning
 
 METHODS = ("sparse", "easy", "alignment", "mean")
 
@@ -44,9 +45,11 @@ class KernelMachines:
         if not all(0 < C < np.inf for C in Cs):
             raise InputError(f"C must be a positive number, not {min(Cs)}.")
         self.refuse_if_too_large(sources)
-        sources = banks.single_features(sources) if self.split_features else sources
+        sources = kernel_sets.single_features(sources) if self.split_features else sources
         self.bank = (
-            banks.FeatureBank() if self.factored else banks.SourceBank(sources, self.kernels)
+            kernel_sets.FeatureBank()
+            if self.factored
+            else kernel_sets.SourceBank(sources, self.kernels)
         )
         cross_fit = self.bank.uses_labels and len(self.bank.names) > 1 and self.method != "mean"
         if cross_fit:
@@ -71,29 +74,33 @@ class KernelMachines:
 
     def refuse_if_too_large(self, sources: list[Source]) -> None:
         """Refuse a stack past the memory limit, before any work is done."""
-        sources = banks.single_features(sources) if self.split_features else sources
-        count = 1 if self.factored else len(banks.SourceBank(sources, self.kernels).names)
-        stacks.refuse_if_too_large(count, len(sources[0].values))
+        sources = kernel_sets.single_features(sources) if self.split_features else sources
+        count = 1 if self.factored else len(kernel_sets.SourceBank(sources, self.kernels).names)
+        gram_matrices.refuse_if_too_large(count, len(sources[0].values))
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         """Score new rows, as (Cs, samples, classes)."""
-        sources = banks.single_features(sources) if self.split_features else sources
+        sources = kernel_sets.single_features(sources) if self.split_features else sources
         weights, dual = (part.reshape(self.bias.size, -1) for part in (self.weights, self.dual))
         scores = self.bank.scores(sources, weights, dual) + self.bias.ravel()
         return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2)
 
-    def _machines(self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
+    def _machines(
+        self, stack: gram_matrices.Stack, y: np.ndarray, Cs: Sequence[float]
+    ) -> list[Machine]:
         if self.method == "sparse" and len(stack) > 1:
             return sparse_machines(stack, y, Cs)
         return weighted_machines(stack, y, Cs, self._weigh(stack, y, Cs))
 
-    def _weigh(self, stack: stacks.Stack, y: np.ndarray, Cs: Sequence[float]) -> list[np.ndarray]:
+    def _weigh(
+        self, stack: gram_matrices.Stack, y: np.ndarray, Cs: Sequence[float]
+    ) -> list[np.ndarray]:
         if self.method == "mean" or len(stack) == 1:
-            weights = mkl_solvers.mean_weights(stack)
+            weights = kernel_weights.mean_weights(stack)
         elif self.method == "easy":
-            weights = mkl_solvers.easy_weights(stack, y, self.smoothing)
+            weights = kernel_weights.easy_weights(stack, y, self.smoothing)
         elif self.method == "alignment":
-            weights = mkl_solvers.alignment_weights(stack, y)
+            weights = kernel_weights.alignment_weights(stack, y)
         else:
             return [weights for weights, *_ in sparse_machines(stack, y, Cs)]
         return [weights] * len(Cs)
@@ -111,10 +118,10 @@ class KernelMachines:
         the identity itself competes too, takes that weight, and is then dropped.
         """
         for other, half in folds.stratified(codes, groups, 2, self.seed):
-            bank = banks.SourceBank(sources, self.kernels)
+            bank = kernel_sets.SourceBank(sources, self.kernels)
             grams = bank.learn(rows(sources, half), codes[other], rows(sources, other)).grams
             identity = normalise(np.eye(len(half)))
-            stack = stacks.Dense(np.concatenate([grams, identity[None]]))
+            stack = gram_matrices.Dense(np.concatenate([grams, identity[None]]))
             weighed = [self._weigh(stack, y, Cs) for y in one_versus_rest(codes[half])]
             weights = np.array(weighed)[..., :-1] + 1e-9
             yield weights / weights.sum(axis=-1, keepdims=True)
@@ -219,6 +226,6 @@ def source_kernels(study: Study, kernels: Kernels = None) -> dict[str, np.ndarra
     if kernels is None:
         kernels = {name: "aitchison" for name, kind in study.kinds.items() if kind == "abundance"}
     sources = Layout(study.X, study.blocks, study.kinds).sources(study.X, new=False)
-    bank = banks.SourceBank(sources, kernels)
-    stacks.refuse_if_too_large(len(bank.names), len(study.y))
+    bank = kernel_sets.SourceBank(sources, kernels)
+    gram_matrices.refuse_if_too_large(len(bank.names), len(study.y))
     return dict(zip(bank.names, bank.learn(sources, pd.factorize(study.y)[0]).grams, strict=True))

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mlkit import cleaning
-from mlkit.alignment import Alignment
 from mlkit.errors import InputError, some, unknown
 from mlkit.preprocessing import Preparation
+from mlkit.study import cleaning
+from mlkit.study.alignment import Alignment
 
 Blocks = Mapping[str, Any] | str | None
 Kinds = Mapping[str, str] | str | None

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mlkit import cleaning, kernels
+from mlkit import kernels
 from mlkit.errors import InputError
 from mlkit.models.base import one_versus_rest
-from mlkit.models.machines import solve_svm
 from mlkit.models.sources import Blocks, Kinds, Source
-from mlkit.models.stacks import refuse_if_too_large
 from mlkit.models.tuned import Features, Setting, TunedClassifier
+from mlkit.solvers.gram_matrices import refuse_if_too_large
+from mlkit.solvers.svm import solve_svm
+from mlkit.study import cleaning
 
 
 class SupportMachines:

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from mlkit import folds
-from mlkit.metrics import auc
 from mlkit.models.base import TableClassifier
-from mlkit.models.calibration import Calibration
 from mlkit.models.sources import Source, rows
+from mlkit.outcomes.calibration import Calibration
+from mlkit.outcomes.metrics import auc
 
 Setting = dict[str, Any]
 

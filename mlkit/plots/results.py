@@ -10,11 +10,11 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from mlkit import cleaning
 from mlkit.errors import InputError
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.shuffling import PermutationTest
 from mlkit.plots.style import GREY, INK, MARKERS, axes, colour, literal
+from mlkit.study import cleaning
 
 Names = str | Sequence[str] | None
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2))]

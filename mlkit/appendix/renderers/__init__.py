@@ -1,0 +1,1 @@
+"""Set the described pages as PDF, LaTeX, HTML and a notebook."""

@@ -1,0 +1,54 @@
+"""Set the pages as a PDF with Typst, the same to the byte on every run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import typst
+from matplotlib.ft2font import FT2Font
+
+from mlkit.appendix.text.blocks import Document, Figure, Table, paragraph
+from mlkit.appendix.text.references import REFERENCES
+
+FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
+
+
+def write(document: Document, folder: Path) -> None:
+    """Write `appendix.pdf`, and the vector figures that it shares with the LaTeX."""
+    (folder / "figures").mkdir(exist_ok=True)
+    for block in document.blocks:
+        if isinstance(block, Figure):
+            (folder / "figures" / f"{block.key}.pdf").write_bytes(block.picture("pdf"))
+    pages = json.dumps({"title": document.title, "items": list(_items(document))})
+    template = Path(__file__).with_name("pages.typ").read_bytes()
+    (folder / "appendix.pdf").write_bytes(compiled(template, folder, pages=pages))
+
+
+def compiled(source: bytes, root: Path, **inputs: str) -> Any:
+    """Return a PDF made with no font and no date from this machine."""
+    fonts: dict[str, Any] = {"font_paths": [FONTS], "ignore_system_fonts": True}
+    return typst.compile(source, root=root, sys_inputs=inputs, timestamp=0, **fonts)  # type: ignore
+
+
+def unprintable(document: Document) -> list[str]:
+    """List the characters that the fonts lack."""
+    text = set(document.title + json.dumps(list(_items(document)), ensure_ascii=False))
+    known = FT2Font(str(FONTS / "DejaVuSans.ttf")).get_charmap()
+    return sorted(character for character in text if ord(character) not in known)
+
+
+def _items(document: Document) -> Iterator[dict]:
+    for heading, blocks in document.sections.items():
+        yield {"heading": heading}
+        for block in blocks:
+            if isinstance(block, Table):
+                yield {"caption": document.caption(block), "rows": block.rows, "left": block.left}
+            elif isinstance(block, Figure):
+                yield {"caption": document.caption(block), "picture": f"/figures/{block.key}.pdf"}
+            else:
+                lead, text = paragraph(block)
+                yield {"lead": lead, "text": document.resolved(text)}
+    yield {"heading": "References"}
+    yield from ({"reference": str(REFERENCES[key])} for key in document.cited)

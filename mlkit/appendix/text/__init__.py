@@ -1,0 +1,1 @@
+"""Describe the pages from the stored results alone: their sentences, tables and figures."""

@@ -1,0 +1,1 @@
+"""Plain functions on arrays, each with its objective and its source."""

@@ -1,0 +1,1 @@
+"""The lab launcher, stored notebooks, courses and marking."""
