@@ -45,7 +45,7 @@ class Point(NamedTuple):
 def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) -> MKLSolution:
     """Take Mehrotra's predictor-corrector steps until the certified gap is within `tol`.
 
-    If rounding stops them short of that, the last solution within a gap of `enough` will do.
+    If rounding stops them short of that, the best solution within a gap of `enough` will do.
     """
     n, passable = len(y), None
     point, gradients = _start(stack, y, C)
@@ -53,7 +53,8 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) 
         solution = certified(point.price[2 * n :], point.slack[:n], gradients, y, C, steps)
         if solution.gap <= tol:
             return solution
-        passable = solution if solution.gap <= enough else passable
+        if solution.gap <= (passable.gap if passable else enough):
+            passable = solution
         try:
             rough = n > LARGE and steps < 8 and solution.gap > 1e-3
             newton = _newton_system(stack, y, point, gradients, rough)
