@@ -37,7 +37,7 @@ def mklpy_nested(study, outer, batches):
     for *_, train, test in outer:
         inner = [
             sum((mklpy_aucs(study, train[a], train[b], batch) for batch in batches), [])
-            for a, b in folds.inner(study.y.iloc[train], None, 5, 0)
+            for a, b in folds.stratified(study.y.iloc[train], None, 5, 0)
         ]
         best = settings[np.mean(inner, axis=0).round(12).argmax()]
         scores += mklpy_aucs(study, train, test, [best])

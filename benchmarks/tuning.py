@@ -42,7 +42,7 @@ for name in sys.argv[1:] or REFERENCES:
         {f"model__{k}": [v] for k, v in s.items()}
         for s in outcome.tuning.drop(columns="score").to_dict("records")
     ]
-    inner = folds.inner(y[train], None, 5, 0)
+    inner = folds.stratified(y[train], None, 5, 0)
     pipeline = Pipeline([("scale", StandardScaler()), ("model", REFERENCES[name])])
     if "random_state" in REFERENCES[name].get_params():
         pipeline.set_params(model__random_state=0)

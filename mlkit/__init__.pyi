@@ -13,10 +13,10 @@ from .io import read_study as read_study
 from .io import read_table as read_table
 from .models.fisher import KernelFisherDiscriminant as KernelFisherDiscriminant
 from .models.integration import LateIntegration as LateIntegration
-from .models.integration import TunedMKL as TunedMKL
 from .models.learners import TunedLearner as TunedLearner
 from .models.linear import TunedLogistic as TunedLogistic
 from .models.mkl import MKLClassifier as MKLClassifier
+from .models.mkl import TunedMKL as TunedMKL
 from .models.mkl import source_kernels as source_kernels
 from .models.svm import TunedSVM as TunedSVM
 from .plots.live import explore as explore

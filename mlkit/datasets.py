@@ -11,7 +11,8 @@ import pandas as pd
 import pooch
 
 from mlkit.errors import InputError
-from mlkit.study import Study, cleaning
+from mlkit.names import look_up
+from mlkit.study import Study
 
 _PACKAGE = Path(__file__).parent
 FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
@@ -124,7 +125,7 @@ def load(name: str, *, rank: str | None = None, **options: Any) -> Study:
     >>> load("airway", target="site", positive="throat").y.value_counts().to_dict()
     {'nose': 145, 'throat': 145}
     """
-    name = cleaning.find(name, [*_BUNDLED, *_COHORTS], "data set")
+    name = look_up(name, [*_BUNDLED, *_COHORTS], "data set")
     arguments = _bundled(name) if name in _BUNDLED else _cohort(**_COHORTS[name])
     if rank is not None:
         arguments |= _at_rank(arguments, rank)
@@ -142,7 +143,7 @@ def files(name: str) -> list[Path]:
     >>> [path.name for path in files("twins")]
     ['genus.csv.gz', 'metadata.csv.gz']
     """
-    name = cleaning.find(name, [*_BUNDLED, *_COHORTS], "data set")
+    name = look_up(name, [*_BUNDLED, *_COHORTS], "data set")
     return sorted((FOLDER / name).glob("*z")) if name in _BUNDLED else [_archive()]
 
 
@@ -238,7 +239,7 @@ def _at_rank(arguments: dict[str, Any], rank: str) -> dict[str, Any]:
     if kind != "abundance":
         raise InputError("This data set has no table of taxa. Leave `rank` out.")
     taxonomy = arguments["features"].get(table, pd.DataFrame())
-    rank = cleaning.find(rank, dict.fromkeys([*taxonomy, table]), "rank")
+    rank = look_up(rank, dict.fromkeys([*taxonomy, table]), "rank")
     if rank == table:
         return {}
     taxa = taxonomy[rank].fillna("Unclassified").rename(None)

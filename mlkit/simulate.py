@@ -9,7 +9,8 @@ from scipy.signal import lfilter
 from scipy.special import expit, ndtri, softmax
 
 from mlkit.errors import InputError
-from mlkit.study import Study, cleaning
+from mlkit.names import look_up
+from mlkit.study import Study
 
 
 class Simulation(NamedTuple):
@@ -162,7 +163,7 @@ def multiomics(
     >>> {name: table.shape[1] for name, table in multiomics().study.tables.items()}
     {'expression': 200, 'methylation': 100, 'snp': 100}
     """
-    signal = cleaning.find(signal, ["shared", "complementary", "absent"], "signal")
+    signal = look_up(signal, ["shared", "complementary", "absent"], "signal")
     rng = np.random.default_rng(seed)
     factors = rng.normal(size=(n, 3))
     factors = factors[:, [0, 0, 0]] if signal == "shared" else factors

@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from mlkit import folds
 from mlkit.errors import InputError, unknown
-from mlkit.evaluation import measures, shuffling
+from mlkit.evaluation import shuffling
 from mlkit.evaluation.design import Design, Fold
-from mlkit.evaluation.fold_fitting import Data, Outcome, ranking, run_fold
+from mlkit.evaluation.entries import Entry, entry_name
+from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
+from mlkit.evaluation.importance import importance_in_fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
-from mlkit.evaluation.register import INTEGRATION, Entry, entry_name
+from mlkit.evaluation.register import INTEGRATION
 from mlkit.evaluation.statistics import Uncertainty, holm
-from mlkit.outcomes.metrics import auc
-from mlkit.study import Study, cleaning
+from mlkit.names import as_list
+from mlkit.study import Study
 
 MOST_SHUFFLED = 5000  # features or sets; each costs a prediction of every test sample
 
@@ -37,7 +38,7 @@ class Comparison:
     entries: dict[str, Entry]
     primary: str
     splits: list[Fold]
-    outcomes: list[dict[str, Outcome]]
+    outcomes: list[dict[str, FoldResult]]
     n_jobs: int | None = None
 
     @property
@@ -50,7 +51,7 @@ class Comparison:
         """By model: the mean AUC (`score`), its 95% interval (`low`, `high`), and other means."""
         table = self.scores.drop(columns=["repeat", "fold"]).groupby("model", sort=False).mean()
         low, high = zip(
-            *(self.uncertainty.interval(self._aucs(n)) for n in table.index), strict=True
+            *(self.uncertainty.interval(self._scores(n)) for n in table.index), strict=True
         )
         table.insert(1, "low", low)
         table.insert(2, "high", high)
@@ -59,11 +60,12 @@ class Comparison:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Every measure, for each model, repeat and fold."""
+        outcome = self.study.outcome
         return pd.DataFrame(
             self._key(name, fold)
-            | measures.measures(self.codes[fold.test], outcome.logs, self._shares(fold))
+            | outcome[fold.test].measures(result.prediction, outcome[fold.train])
             for name in self.entries
-            for fold, outcome in self.by_fold(name)
+            for fold, result in self.by_fold(name)
         )
 
     @cached_property
@@ -71,12 +73,10 @@ class Comparison:
         """Every out-of-fold prediction: model, repeat, fold, sample, truth, predicted, ..."""
         parts = []
         for name in self.entries:
-            for fold, outcome in self.by_fold(name):
+            for fold, result in self.by_fold(name):
                 y = self.study.y.iloc[fold.test]
                 known = self._key(name, fold) | {"sample": y.index, "truth": y.array}
-                called = measures.prediction_table(
-                    outcome.logs, self._shares(fold), self.study.classes
-                )
+                called = self.study.outcome[fold.train].table(result.prediction)
                 parts.append(pd.concat([pd.DataFrame(known), called], axis=1))
         return pd.concat(parts, ignore_index=True)
 
@@ -102,9 +102,11 @@ class Comparison:
         Gives a 95% interval and `p`, and `p_holm`, adjusted for all the rows of the table.
         """
         against = self.model_name(against)
-        asked = map(self.model_name, cleaning.listed(models) or self.entries)
+        asked = map(self.model_name, as_list(models) or self.entries)
         names = [name for name in dict.fromkeys(asked) if name != against]
-        rows = [self.uncertainty.paired(self._aucs(name) - self._aucs(against)) for name in names]
+        rows = [
+            self.uncertainty.paired(self._scores(name) - self._scores(against)) for name in names
+        ]
         table = pd.DataFrame(
             rows, pd.Index(names, name="model"), ["difference", "low", "high", "p"]
         )
@@ -128,19 +130,19 @@ class Comparison:
         without = {name: self._without(name) for name in self.study.tables}
         outcomes = run(
             run_fold,
-            Data.of(self.study, without),
+            Job.of(self.study, without),
             [(f,) for f in self.splits],
             self.n_jobs,
             "Sources",
         )
         reduced = replace(self, entries=without, outcomes=outcomes)
         losses = [
-            self.uncertainty.paired(self._aucs("mkl") - reduced._aucs(name)) for name in without
+            self.uncertainty.paired(self._scores("mkl") - reduced._scores(name)) for name in without
         ]
         loss = pd.DataFrame(losses, list(without)).rename(columns={"difference": "loss"})
         weights = self._over_folds("mkl", "source_weights", "kernel weights")
         alone = {
-            e.estimator.source: self._aucs(n).mean()
+            e.estimator.source: self._scores(n).mean()
             for n, e in self.entries.items()
             if e.role == "source"
         }
@@ -196,10 +198,10 @@ class Comparison:
         `study.blocks` or stretches of a chromosome: do so for correlated features, which cover
         for each other. Features that a fold's model dropped count as zero.
         """
-        data = self._data(name)
-        [X] = data.tables.values()
+        job = self._job(name)
+        [X] = job.tables.values()
         sets = {column: [column] for column in X.columns} if sets is None else sets
-        sets = {label: cleaning.listed(columns) for label, columns in sets.items()}
+        sets = {label: as_list(columns) for label, columns in sets.items()}
         if (
             len(sets) > MOST_SHUFFLED
             and self.outcomes[0][self.model_name(name)].coefficients is None
@@ -208,10 +210,8 @@ class Comparison:
                 f"Shuffling {len(sets):,} features one by one would take too long; the limit is "
                 f"{MOST_SHUFFLED:,}. Shuffle them in `sets`, such as windows or pathways."
             )
-        for column in sorted({c for columns in sets.values() for c in columns} - set(X.columns))[
-            :1
-        ]:
-            raise unknown("column", column, X.columns)
+        if absent := sorted({c for columns in sets.values() for c in columns} - set(X.columns)):
+            raise unknown("column", absent[0], X.columns)
         taxa = [
             c
             for n, c in self.study.blocks.items()
@@ -220,9 +220,7 @@ class Comparison:
         tasks = [
             (fold, sets, taxa, self.design.seed) for fold in self.splits if fold.repeat < repeats
         ]
-        losses = pd.DataFrame(
-            run(shuffling.importance_in_fold, data, tasks, self.n_jobs, "Importance")
-        )
+        losses = pd.DataFrame(run(importance_in_fold, job, tasks, self.n_jobs, "Importance"))
         table = pd.DataFrame(
             {
                 "importance": losses.mean(),
@@ -243,19 +241,18 @@ class Comparison:
             raise InputError("A permutation test needs at least one permutation.")
         tasks = [(self.design, number) for number in range(permutations)]
         null = np.array(
-            run(shuffling.permuted_score, self._data(name), tasks, self.n_jobs, "Permutations")
+            run(shuffling.permuted_score, self._job(name), tasks, self.n_jobs, "Permutations")
         )
-        observed = float(self._aucs(name)[[fold.repeat == 0 for fold in self.splits]].mean())
-        return shuffling.PermutationTest(
-            observed, null, (1 + int(np.sum(null >= observed - 1e-12))) / (1 + permutations)
-        )
+        observed = float(self._scores(name)[[fold.repeat == 0 for fold in self.splits]].mean())
+        p = (1 + int(np.sum(null >= observed - 1e-12))) / (1 + permutations)
+        return shuffling.PermutationTest(observed, null, p, self.study.outcome.score.name)
 
     def refit(self, name: str | None = None) -> Predictor:
         """Tune and fit a model (by default the primary) on all samples, to predict new ones."""
         return Predictor(self.study, self.entries[self.model_name(name)])
 
-    def by_fold(self, name: str | None = None) -> list[tuple[Fold, Outcome]]:
-        """Pair each fold with one model's outcome in it."""
+    def by_fold(self, name: str | None = None) -> list[tuple[Fold, FoldResult]]:
+        """Pair each fold with one model's result in it."""
         name = self.model_name(name)
         return [(fold, found[name]) for fold, found in zip(self.splits, self.outcomes, strict=True)]
 
@@ -267,10 +264,10 @@ class Comparison:
     @cached_property
     def uncertainty(self) -> Uncertainty:
         """The method behind every interval, for use on other per-fold values."""
-        sizes = folds.class_sizes(self.study.y, self.study.groups)
+        outcome = self.study.outcome
         overlap = sum(len(f.test) for f in self.splits) / sum(len(f.train) for f in self.splits)
         count = sum(fold.repeat == 0 for fold in self.splits)
-        return Uncertainty(count, overlap, int(sizes.min()), int(sizes.sum() - sizes.min()))
+        return Uncertainty(count, overlap, *outcome.units(self.study.groups), outcome.score)
 
     @property
     def caption(self) -> str:
@@ -312,20 +309,18 @@ class Comparison:
         """Return the name as this comparison spells it; None means the primary model."""
         return self.primary if name is None else entry_name(name, self.entries)
 
-    def _data(self, name: str | None) -> Data:
-        return Data.of(self.study, {self.model_name(name): self.entries[self.model_name(name)]})
+    def _job(self, name: str | None) -> Job:
+        return Job.of(self.study, {self.model_name(name): self.entries[self.model_name(name)]})
 
     def _key(self, name: str, fold: Fold) -> dict:
         return {"model": name, "repeat": fold.repeat, "fold": fold.fold}
 
-    def _shares(self, fold: Fold) -> np.ndarray:
-        return np.bincount(self.codes[fold.train]) / len(fold.train)
-
-    def _aucs(self, name: str | None) -> np.ndarray:
-        return np.array([auc(self.codes[f.test], ranking(o.logs)) for f, o in self.by_fold(name)])
+    def _scores(self, name: str | None) -> np.ndarray:
+        outcome = self.study.outcome
+        return np.array([fold_score(outcome, f, r.prediction) for f, r in self.by_fold(name)])
 
     def _learned(self, name: str | None, what: str, described: str) -> list:
-        found = [getattr(outcome, what) for _, outcome in self.by_fold(name)]
+        found = [getattr(result, what) for _, result in self.by_fold(name)]
         if found[0] is None:
             raise InputError(f"Model {self.model_name(name)} has no {described}.")
         return found

@@ -5,13 +5,14 @@ from numbers import Integral
 from typing import Any
 
 from mlkit.errors import InputError
-from mlkit.evaluation import register
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.design import Design, Fold
-from mlkit.evaluation.fold_fitting import Data, run_fold
+from mlkit.evaluation.entries import Entry, entered, entry_name, refuse_too_large, refuse_unfit
+from mlkit.evaluation.fold_fitting import Job, run_fold
 from mlkit.evaluation.parallel import run
 from mlkit.models.kernel_sets import Kernels
-from mlkit.study import Study, cleaning
+from mlkit.names import look_up
+from mlkit.study import Study
 
 
 def compare(
@@ -68,8 +69,8 @@ def compare(
     """
     options = (inner_folds, kernels, integration, leave_one_batch_out)
     design, entries, splits = planned(study, models, folds, repeats, seed, *options)
-    primary = register.entry_name(primary or next(iter(entries)), entries)
-    outcomes = run(run_fold, Data.of(study, entries), [(fold,) for fold in splits], n_jobs, "Folds")
+    primary = entry_name(primary or next(iter(entries)), entries)
+    outcomes = run(run_fold, Job.of(study, entries), [(fold,) for fold in splits], n_jobs, "Folds")
     return Comparison(study, design, entries, primary, splits, outcomes, n_jobs)
 
 
@@ -83,7 +84,7 @@ def planned(
     kernels: Kernels = None,
     integration: bool = True,
     leave_one_batch_out: bool = False,
-) -> tuple[Design, dict[str, register.Entry], list[Fold]]:
+) -> tuple[Design, dict[str, Entry], list[Fold]]:
     """Return the design, models and folds, or refuse what cannot be run, before any fitting."""
     if not isinstance(study, Study):
         raise InputError("compare takes a Study: see mlkit.Study and mlkit.read_study.")
@@ -98,10 +99,10 @@ def planned(
         if not isinstance(value, Integral) or not least <= int(value) < 2**31:
             raise InputError(f"{name} must be a whole number from {least} to 2**31, not {value!r}.")
     if isinstance(kernels, Mapping):
-        kernels = {cleaning.find(name, study.tables, "table"): k for name, k in kernels.items()}
-    entries = register.entries(study, models, kernels, integration, inner_folds, seed)
+        kernels = {look_up(name, study.tables, "table"): k for name, k in kernels.items()}
+    entries = entered(study, models, kernels, integration, inner_folds, seed)
     if not leave_one_batch_out:  # before the search for related samples, which takes longer
-        register.refuse_too_large(study, entries, len(study.y) * (folds - 1) // folds)
+        refuse_too_large(study, entries, len(study.y) * (folds - 1) // folds)
     study.refuse_undeclared_subject()
     design = Design(
         study.groups,
@@ -112,7 +113,7 @@ def planned(
         leave_one_batch_out,
     )
     try:
-        splits = design.splits(study.y)
+        splits = design.splits(study.outcome)
     except InputError as error:
         if study.related.empty:
             raise
@@ -121,7 +122,7 @@ def planned(
             "set split_related to true."
         ) from None
     for fold in splits:
-        register.refuse_unfit(study, entries, fold.train)
+        refuse_unfit(study, entries, fold.train)
     return design, entries, splits
 
 

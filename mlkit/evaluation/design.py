@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mlkit import folds
-from mlkit.errors import InputError
+from mlkit.errors import InputError, some
+from mlkit.models.inner_folds import part_of
+from mlkit.outcomes import Outcome
 
 
 class Fold(NamedTuple):
@@ -28,74 +29,65 @@ class Design:
     seed: int
     leave_one_batch_out: bool = False
 
-    def splits(self, y: pd.Series, repeats: int | None = None) -> list[Fold]:
-        """Return the outer folds for labels `y`."""
+    def splits(self, outcome: Outcome, repeats: int | None = None) -> list[Fold]:
+        """Return the outer folds."""
         if self.leave_one_batch_out:
-            return self._by_batch(y)
+            return self._by_batch(outcome)
         seeds = np.random.SeedSequence(self.seed).generate_state(repeats or self.repeats) // 2
         found = [
             Fold(repeat, fold, *split)
             for repeat, seed in enumerate(seeds.tolist())
-            for fold, split in enumerate(folds.stratified(y, self.groups, self.folds, seed))
+            for fold, split in enumerate(outcome.splits(self.groups, self.folds, seed))
         ]
-        if not all(self._can_train(y, fold.train) for fold in found):
-            sizes = folds.class_sizes(y, self.groups)
+        if not all(self._can_train(outcome, fold.train) for fold in found):
+            sizes = outcome.sizes(self.groups)
             unit = "samples" if self.groups is None else "groups"
             raise InputError(
-                f"Class {sizes.idxmin()} has {sizes.min()} {unit}, and each training set needs two "
+                f"{sizes.idxmin()} has {sizes.min()} {unit}, and each training set needs two "
                 "for tuning. Three, with folds=3, is the least that works."
             )
         return found
 
-    def permuted(self, y: pd.Series, rng: np.random.Generator) -> pd.Series:
+    def permuted(self, outcome: Outcome, rng: np.random.Generator) -> Outcome:
         """Shuffle the labels as the design allows, never across batches.
 
         Groups with one label swap it whole. A group with several shuffles them among its samples.
         """
-        frame = pd.DataFrame({"label": y.to_numpy()})
+        values = pd.util.hash_pandas_object(outcome.y, index=False).to_numpy()
+        frame = pd.DataFrame({"value": values, "row": np.arange(len(values))})
         frame["unit"] = frame.index if self.groups is None else pd.factorize(self.groups)[0]
         frame["batch"] = 0 if self.batches is None else pd.factorize(self.batches)[0]
-        constant = frame.groupby("unit")["label"].transform("nunique") == 1
-        labels = y.to_numpy(copy=True)
+        constant = frame.groupby("unit")["value"].transform("nunique") == 1
+        donors = np.arange(len(values))  # the row whose outcome each sample gets
         for _, cell in frame[~constant].groupby(["unit", "batch"]):
-            labels[cell.index] = rng.permutation(cell["label"].to_numpy())
+            donors[cell.index] = rng.permutation(cell["row"].to_numpy())
         units = frame[constant].groupby("unit")
         strata = units["batch"].agg(lambda batches: str(sorted(set(batches))))
-        swapped = (
-            units["label"]
-            .first()
-            .groupby(strata)
-            .transform(lambda s: rng.permutation(s.to_numpy()))
-        )
-        labels[constant] = frame.loc[constant, "unit"].map(swapped).to_numpy()
-        return pd.Series(labels, y.index, name=y.name)
+        first_rows = units["row"].first().groupby(strata)
+        swapped = first_rows.transform(lambda rows: rng.permutation(rows.to_numpy()))
+        donors[constant] = frame.loc[constant, "unit"].map(swapped).to_numpy()
+        return outcome[donors]
 
-    def _by_batch(self, y: pd.Series) -> list[Fold]:
-        """Hold out each batch that has every class. Its groups leave the training set with it."""
+    def _by_batch(self, outcome: Outcome) -> list[Fold]:
+        """Hold out each batch that can be scored. Its groups leave the training set with it."""
         if self.batches is None:
             raise InputError("To leave one batch out, declare the study's `batch` column.")
         found: list[Fold] = []
+        counts = {}
         for batch in sorted(self.batches.unique()):
-            test = self.batches == batch
-            train = ~test if self.groups is None else ~self.groups.isin(self.groups[test])
-            positions = np.flatnonzero(train), np.flatnonzero(test)
-            if y[test].nunique() == y.nunique() and self._can_train(y, positions[0]):
-                found.append(Fold(0, len(found), *positions))
+            held_out = self.batches == batch
+            kept = ~held_out if self.groups is None else ~self.groups.isin(self.groups[held_out])
+            train, test = np.flatnonzero(kept), np.flatnonzero(held_out)
+            counts[batch] = outcome[test].sizes(None)
+            if counts[batch].all() and self._can_train(outcome, train):
+                found.append(Fold(0, len(found), train, test))
         if len(found) < 2:
+            listed = (f"{batch} has {sizes.to_dict()}" for batch, sizes in counts.items())
             raise InputError(
                 "Leaving one batch out needs two batches that each hold every class, with every "
-                f"class also outside them; {self.batch_counts(y)}."
+                f"class also outside them; {some(listed, 8)}."
             )
         return found
 
-    def batch_counts(self, y: pd.Series) -> str:
-        counts = pd.crosstab(self.batches, y)
-        return "; ".join(
-            f"{batch} has " + ", ".join(f"{n} {label}" for label, n in row.items())
-            for batch, row in counts.head(8).iterrows()
-        )
-
-    def _can_train(self, y: pd.Series, train: np.ndarray) -> bool:
-        units = None if self.groups is None else self.groups.iloc[train]
-        sizes = folds.class_sizes(y.iloc[train], units)
-        return len(sizes) == y.nunique() and sizes.min() >= 2
+    def _can_train(self, outcome: Outcome, train: np.ndarray) -> bool:
+        return outcome[train].sizes(part_of(self.groups, train)).min() >= 2

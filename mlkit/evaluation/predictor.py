@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from mlkit.evaluation import measures
-from mlkit.evaluation.fold_fitting import log_probabilities, ranking, table_for
-from mlkit.evaluation.register import Entry
+from mlkit.evaluation.entries import Entry
+from mlkit.evaluation.fold_fitting import table_for
 from mlkit.evaluation.statistics import one_test_set
+from mlkit.outcomes.classes import ranking
 from mlkit.study import Study
 from mlkit.study.new_samples import Samples, like_training, validation_set
 
@@ -21,12 +21,15 @@ class Predictor:
     """
 
     def __init__(self, study: Study, entry: Entry) -> None:
-        self.study, self.table, self.order = study, entry.table, study.classes
-        self.model = clone(entry.estimator).fit(
-            table_for(study, entry.table), study.y, study.groups
-        )
-        self.classes_, self.best_params_ = self.model.classes_, self.model.best_params_
-        self.shares = study.y.value_counts(normalize=True).loc[study.classes].to_numpy()
+        self.study, self.table, self.outcome = study, entry.table, study.outcome
+        X = table_for(study, entry.table)
+        self.model = clone(entry.estimator).fit(X, study.outcome.y, study.groups)
+        self.best_params_ = self.model.best_params_
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The classes, in the order of `predict_proba`'s columns."""
+        return self.model.classes_
 
     def predict(self, samples: Samples) -> np.ndarray:
         """Return the class whose probability most exceeds its share of the training samples."""
@@ -38,24 +41,21 @@ class Predictor:
 
     def decision_function(self, samples: Samples) -> np.ndarray:
         """Return the log-odds of `classes_[1]` or, with more classes, log-probabilities."""
-        scores = ranking(log_probabilities(self.model, self._table(samples), self.classes_))
+        scores = ranking(np.log(self.predict_proba(samples).clip(1e-300)))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_table(self, samples: Samples) -> pd.DataFrame:
         """Return calls and probabilities by sample ID, laid out as in `Comparison.predictions`."""
         X = self._table(samples)
-        logs = log_probabilities(self.model, X, self.order)
-        return measures.prediction_table(logs, self.shares, self.order).set_axis(X.index)
+        return self.outcome.table(self.outcome.predicted_by(self.model, X)).set_axis(X.index)
 
     def evaluate(self, study: Study) -> dict[str, float]:
         """Score an independent, labelled cohort, with the measures of `Comparison.summary`."""
-        X, y = validation_set(self.study, study)
-        logs = log_probabilities(
-            self.model, X if self.table == "features" else self._table(study), self.order
-        )
-        codes = pd.Index(self.order).get_indexer(y)
-        low, high = one_test_set(codes, ranking(logs), study.groups)
-        return measures.measures(codes, logs, self.shares) | {"low": low, "high": high}
+        X, truth = validation_set(self.study, study)
+        X = X if self.table == "features" else self._table(study)
+        prediction = self.outcome.predicted_by(self.model, X)
+        low, high = one_test_set(truth, prediction, self.outcome, study.groups)
+        return truth.measures(prediction, self.outcome) | {"low": low, "high": high}
 
     def _table(self, samples: Samples) -> pd.DataFrame:
         if self.table != "features":

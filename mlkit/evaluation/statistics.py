@@ -7,8 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from mlkit import folds
-from mlkit.outcomes.metrics import auc
+from mlkit.outcomes import AUC, Outcome, Score
 
 MOST_JACKKNIVES = 200
 
@@ -25,12 +24,15 @@ class Uncertainty:
         Test samples over training samples.
     fewest, others : int
         Independent units, samples or groups, in the smallest class and in the rest.
+    score : Score
+        What is scored, which sets an interval's range and shape.
     """
 
     folds: int
     overlap: float
     fewest: int
     others: int
+    score: Score = AUC
 
     @property
     def freedom(self) -> int:
@@ -46,14 +48,10 @@ class Uncertainty:
         return float(np.sqrt((1 / len(values) + self.overlap) * values.var(ddof=1)))
 
     def interval(self, scores: ArrayLike) -> tuple[float, float]:
-        """Return a 95% interval for the mean AUC, bent like Wilson's to stay within 0 and 1.
-
-        It is never narrower than one test set of the study's size would give (Hanley and
-        McNeil's variance), which matters when every fold scores the same.
-        """
+        """Return a 95% interval for the mean score, shaped to stay within the score's range."""
         values = np.asarray(scores, dtype=float)
         half_width = self.quantile * self.error(values)
-        return _bent(float(values.mean()), half_width, self.fewest, self.others)
+        return self.score.interval(float(values.mean()), half_width, self.fewest, self.others)
 
     def paired(self, differences: ArrayLike) -> dict[str, float]:
         """Return the mean of per-fold differences, its 95% interval, and a two-sided p-value.
@@ -62,50 +60,35 @@ class Uncertainty:
         """
         values = np.asarray(differences, dtype=float)
         mean = float(values.mean())
-        reach = max(self.quantile * self.error(values), 0.5 / self.fewest)
-        p = 2 * stats.t.sf(abs(mean) / reach * self.quantile, self.freedom)
+        half_width = max(self.quantile * self.error(values), 0.5 / self.fewest)
+        p = 2 * stats.t.sf(abs(mean) / half_width * self.quantile, self.freedom)
         return {
             "difference": mean,
-            "low": max(mean - reach, -1.0),
-            "high": min(mean + reach, 1.0),
+            "low": max(mean - half_width, self.score.lowest - 1),
+            "high": min(mean + half_width, 1 - self.score.lowest),
             "p": float(p),
         }
 
 
 def one_test_set(
-    codes: np.ndarray, scores: np.ndarray, groups: pd.Series | None
+    outcome: Outcome, prediction: np.ndarray, train: Outcome, groups: pd.Series | None
 ) -> tuple[float, float]:
-    """Return a 95% interval for one fitted model's AUC on one test set.
+    """Return a 95% interval for the score of one fitted model on one test set.
 
     The standard error is the jackknife's, leaving out one group at a time. Unlike a formula in the
     class sizes alone, it grows if the rarer class has the more variable scores.
     """
-    units = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
+    units = np.arange(len(outcome)) if groups is None else pd.factorize(groups)[0]
     units = units % MOST_JACKKNIVES  # larger cohorts leave out several groups at a time
-    kept = [units != unit for unit in np.unique(units)]
-    whole = float(auc(codes, scores))
-    parts = [auc(codes[k], scores[k]) for k in kept if set(codes[k]) == set(codes)]
-    sizes = folds.class_sizes(codes, groups)
-    half_width = 1.0
-    if sizes.min() > 1:
-        error = np.sqrt((len(parts) - 1) * np.var(parts))
-        half_width = stats.t.ppf(0.975, sizes.min() - 1) * error
-    return _bent(whole, half_width, int(sizes.min()), int(sizes.sum() - sizes.min()))
-
-
-def _bent(score: float, half_width: float, fewest: int, others: int) -> tuple[float, float]:
-    """Return Wilson's interval for a proportion that is as uncertain as this AUC.
-
-    It is no narrower than Hanley and McNeil's variance allows, with the smaller class taken as the
-    more variable one, which is the cautious reading of their formula.
-    """
-    variance, high = score * (1 - score), max(score, 1 - score)
-    shared_pairs = (others - 1) * high / (1 + high) + (fewest - 1) * (1 - high) / (2 - high)
-    least = stats.norm.ppf(0.975) ** 2 * (1 + shared_pairs) / (fewest * others)
-    k = max(half_width**2 / max(variance, 1e-12), least)  # Wilson's z² / n
-    spread = np.sqrt(k * variance + k**2 / 4)
-    lower, upper = (score + k / 2 + np.array([-spread, spread])) / (1 + k)
-    return float(np.clip(lower, 0, score)), float(np.clip(upper, score, 1))
+    kept = [np.flatnonzero(units != unit) for unit in np.unique(units)]
+    parts = [
+        outcome[k].score_of(prediction[k], train) for k in kept if outcome[k].sizes(None).all()
+    ]
+    (fewest, others), half_width = outcome.units(groups), 1.0
+    if fewest > 1:
+        half_width = stats.t.ppf(0.975, fewest - 1) * np.sqrt((len(parts) - 1) * np.var(parts))
+    score = float(outcome.score_of(prediction, train))
+    return outcome.score.interval(score, half_width, fewest, others)
 
 
 def holm(p: ArrayLike) -> np.ndarray:

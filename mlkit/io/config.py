@@ -16,17 +16,18 @@ from pydantic import (
 
 from mlkit.errors import InputError, unknown
 from mlkit.io.files import opened
+from mlkit.names import fold_case, look_up
 from mlkit.study import cleaning
 
 
 def _choice(*choices: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: value and cleaning.find(value, choices, "choice"))
+    return BeforeValidator(lambda value: value and look_up(value, choices, "choice"))
 
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Label = bool | int | float | str
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-Unquoted = BeforeValidator(lambda value: False if cleaning.fold_case(value) == "false" else value)
+Unquoted = BeforeValidator(lambda value: False if fold_case(value) == "false" else value)
 Group = Annotated[Name | Literal[False], Field(union_mode="left_to_right"), Unquoted]
 
 
@@ -40,7 +41,7 @@ class Section(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        keys = [cleaning.fold_case(key) for key in given]
+        keys = [fold_case(key) for key in given]
         for key in keys:
             if keys.count(key) > 1:
                 raise InputError(f"The key {key} is given twice. Remove one.")

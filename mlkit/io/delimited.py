@@ -13,11 +13,11 @@ from mlkit.errors import InputError
 from mlkit.io.config import TableConfig
 from mlkit.io.files import File
 from mlkit.io.grids import SAMPLE_ID, Grid, decimal_mark, grid_of, top_of, with_points
-from mlkit.study import cleaning
+from mlkit.names import look_up
 
 
 @dataclass
-class Source:
+class TableFile:
     """A table's file, its settings, and the sample IDs to expect if they are known."""
 
     file: File
@@ -41,7 +41,7 @@ class Source:
         return first == [name.casefold() for name in names]
 
 
-def delimited(source: Source) -> pd.DataFrame:
+def delimited(source: TableFile) -> pd.DataFrame:
     """Read a table, indexed by its ID column."""
     header, separator = source.top.header, source.top.separator
     head = source.top.rows(2 + 30_000 // len(header))
@@ -50,7 +50,7 @@ def delimited(source: Source) -> pd.DataFrame:
     named = named or [i for i, name in enumerate(header) if name.casefold() == "sample"]
     key = named[0] if named else first + _is_numbered(header, head, first)
     if source.options.id:
-        key = header.index(cleaning.find(source.options.id, header, "column"))
+        key = header.index(look_up(source.options.id, header, "column"))
     values = [cell for row in head for cell in row[:key] + row[key + 1 :]]
     decimal = source.options.decimal or decimal_mark(values, separator)
     table = _parsed(source, decimal, key)
@@ -73,7 +73,7 @@ def _is_numbered(header: list[str], head: list[list[str]], first: int) -> bool:
     return not header[first] and counts and len(names - {"NA"}) == len(head)
 
 
-def _parsed(source: Source, decimal: str, key: int) -> pd.DataFrame:
+def _parsed(source: TableFile, decimal: str, key: int) -> pd.DataFrame:
     """Give a large file to pandas as it is, and go through its lines only if it is irregular."""
     top = source.top
 
@@ -101,7 +101,7 @@ def _parsed(source: Source, decimal: str, key: int) -> pd.DataFrame:
     return parse(BytesIO("\n".join(source.grid.lines).encode()), True)
 
 
-def _is_regular(table: pd.DataFrame, source: Source) -> bool:
+def _is_regular(table: pd.DataFrame, source: TableFile) -> bool:
     """Tell whether each row came from one full line. pandas pads a short one in silence."""
     top, data = source.top, source.file.data
     if table.shape[1] != len(top.header) or data.find(b"\0") >= 0:

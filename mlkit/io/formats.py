@@ -11,9 +11,9 @@ import pandas as pd
 
 from mlkit.errors import InputError, some
 from mlkit.io import samples
-from mlkit.io.delimited import Source, delimited
+from mlkit.io.delimited import TableFile, delimited
 from mlkit.io.files import opened, refuse_over
-from mlkit.study import cleaning
+from mlkit.names import look_up
 
 HDF5 = b"\x89HDF"
 
@@ -22,26 +22,26 @@ class Format(NamedTuple):
     """How to recognise and read a format, and what it says of its table, if anything."""
 
     name: str
-    matches: Callable[[Source], object]
-    read: Callable[[Source], pd.DataFrame]  # the table as the file lays it out
+    matches: Callable[[TableFile], object]
+    read: Callable[[TableFile], pd.DataFrame]  # the table as the file lays it out
     samples: str | None = None
     kind: str | None = None
 
 
-def sample_sheet(source: Source) -> pd.DataFrame:
+def sample_sheet(source: TableFile) -> pd.DataFrame:
     """Read a table whose columns may be categories."""
     cells = samples.text_cells(source.file, source.options.id, source.options.sheet)
     return samples.typed(cells, source.options.decimal, needed=cells.columns)
 
 
-def mothur(source: Source) -> pd.DataFrame:
+def mothur(source: TableFile) -> pd.DataFrame:
     """Read the OTUs of one label, since each label is a separate clustering."""
     header, *lines = [line for line in source.file.text.split("\n") if line.strip()]
     labelled = [(line.split(maxsplit=1)[0], line) for line in lines]
     labels = list(dict.fromkeys(label for label, _ in labelled if label != "label"))
     if len(labels) > 1 and source.options.label is None:
         raise InputError(f"It has the OTU labels {some(labels, 50)}. Choose one with `label`.")
-    chosen = cleaning.find(source.options.label or labels[0], labels, "OTU label")
+    chosen = look_up(source.options.label or labels[0], labels, "OTU label")
     start = [label for label, _ in labelled].index(chosen)
     header = next((line for label, line in labelled[:start][::-1] if label == "label"), header)
     rows = [line.split() for label, line in labelled if label == chosen]
@@ -51,7 +51,7 @@ def mothur(source: Source) -> pd.DataFrame:
     return pd.DataFrame(counts, [row[1] for row in rows], header.split()[3 : len(rows[0])])
 
 
-def biom_table(source: Source, data: bytes | None = None) -> pd.DataFrame:
+def biom_table(source: TableFile, data: bytes | None = None) -> pd.DataFrame:
     """Read BIOM 1 (JSON) or 2 (HDF5)."""
     import biom.err  # slow to import, and most studies do not need it
     import h5py
@@ -70,7 +70,7 @@ def biom_table(source: Source, data: bytes | None = None) -> pd.DataFrame:
     return pd.DataFrame(table.matrix_data.toarray(), table.ids("observation"), table.ids())
 
 
-def qiime_artefact(source: Source) -> pd.DataFrame:
+def qiime_artefact(source: TableFile) -> pd.DataFrame:
     """Read the BIOM table inside a .qza."""
     archive = source.file.archive()
     for name in archive.namelist():
@@ -79,7 +79,7 @@ def qiime_artefact(source: Source) -> pd.DataFrame:
     raise InputError("It holds no feature table. Give an artefact whose type is FeatureTable.")
 
 
-def plink_bed(source: Source) -> pd.DataFrame:
+def plink_bed(source: TableFile) -> pd.DataFrame:
     """Count allele 1 of each SNP, with the IDs in the .fam and the map in the .bim."""
     from bed_reader import open_bed
 
@@ -106,7 +106,7 @@ def plink_bed(source: Source) -> pd.DataFrame:
     return pd.DataFrame(calls, ids[order], snps["snp"].mask(snps["snp"] == ".", places), copy=False)
 
 
-def plink_raw(source: Source) -> pd.DataFrame:
+def plink_raw(source: TableFile) -> pd.DataFrame:
     """Read `plink --recode A`, whose columns are named for the SNP and the counted allele."""
     table = delimited(source).iloc[:, 5:]
     table = table.loc[:, ~table.columns.str.endswith("_HET")]
@@ -117,20 +117,20 @@ def plink_raw(source: Source) -> pd.DataFrame:
     return table.set_axis(parts[0], axis=1)
 
 
-def _suffix(suffix: str) -> Callable[[Source], bool]:
+def _suffix(suffix: str) -> Callable[[TableFile], bool]:
     return lambda source: source.file.path.suffix.lower() == suffix
 
 
-def _begins(pattern: bytes) -> Callable[[Source], object]:
+def _begins(pattern: bytes) -> Callable[[TableFile], object]:
     return lambda source: re.match(pattern, source.file.data[:100_000], re.S)
 
 
-def _is_metaphlan(source: Source) -> bool:
+def _is_metaphlan(source: TableFile) -> bool:
     named = source.starts("clade_name") or source.starts("#clade_name")
     return named or any(re.match(r"k__\w+\|p__", line) for line in source.top.lines[:5])
 
 
-def _is_sample_sheet(source: Source) -> object:
+def _is_sample_sheet(source: TableFile) -> object:
     return source.options.kind == "clinical" or _begins(rb".*\n#(q2:types|STRING)\t")(source)
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from mlkit.errors import InputError
 from mlkit.io import workbooks
 from mlkit.io.files import File, refuse_over
+from mlkit.names import as_text, fold_case
 from mlkit.study import cleaning
 
 HEAD = 30  # this many lines decide the layout
@@ -66,7 +67,7 @@ def grid_of(file: File, sheet: str | None = None, column: str | None = None) -> 
     numbered = [(n, line) for n, line in enumerate(lines, 1) if line.strip(f'{separator}" \xa0')]
     head = [cells_of(line, separator) for _, line in numbered[:HEAD]]
     start = _header_row(head, column)
-    header, below = list(map(cleaning.as_text, head[start])), head[start + 1 :]
+    header, below = list(map(as_text, head[start])), head[start + 1 :]
     longer = [row for row in below if len(row) == len(header) + 1]
     if len(longer) > len(below) / 2:  # R writes no name above its row names
         header = ["", *header] if any(row[-1] for row in longer) else [*header, ""]
@@ -175,7 +176,7 @@ def _header_row(rows: list[list[str]], column: str | None) -> int:
     if any(rows[i][0] in ("#STRING", "#NUMBER") for i in hashed):  # cBioPortal's four comments
         return plain
     known = [i for i in hashed if HASHED_HEADER.fullmatch(rows[i][0])]
-    named = [i for i in wide if column and column.casefold() in map(cleaning.fold_case, rows[i])]
+    named = [i for i in wide if column and column.casefold() in map(fold_case, rows[i])]
     is_data = hashed and _has_numbers(rows[plain])
     full = [i for i in hashed if is_data and len(rows[i]) == len(rows[plain])]
     return (known[:1] or [i for i in named if i >= plain] or full[-1:] or named or [plain])[0]

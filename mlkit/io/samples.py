@@ -9,6 +9,7 @@ import pandas as pd
 from mlkit.errors import InputError
 from mlkit.io.files import File, opened
 from mlkit.io.grids import NUMBER, SAMPLE_ID, Grid, decimal_mark, grid_of, with_points
+from mlkit.names import distinct_names, look_up
 from mlkit.study import cleaning
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
@@ -52,9 +53,9 @@ def text_cells(file: File, id: str | None, sheet: str | None, target: str = "") 
     names = [grid.header[i] or f"column {i + 1}" for i in used]
     cells = cells[used].set_axis(names, axis=1)
     if target:
-        cleaning.find(target, names, "metadata column")
-    cells.columns = pd.Index(cleaning.distinct_names(names))
-    id = cleaning.find(id, names, "column") if id else _id_column(cells)
+        look_up(target, names, "metadata column")
+    cells.columns = pd.Index(distinct_names(names))
+    id = look_up(id, names, "column") if id else _id_column(cells)
     if id != cells.columns[0]:
         file.notes.append(f"sample IDs came from the column {id}.")
     cells = cells.set_index(id, drop=False)
@@ -68,12 +69,12 @@ def text_cells(file: File, id: str | None, sheet: str | None, target: str = "") 
 def typed(
     cells: pd.DataFrame,
     decimal: str | None = None,
-    as_text: Collection[str] = (),
+    text: Collection[str] = (),
     needed: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Type each column that holds only numbers or dates, apart from those to keep `as_text`."""
+    """Type each column that holds only numbers or dates, apart from those to keep as `text`."""
     columns = dict(cells.items())
-    for name in cells.columns.difference([*as_text, cells.attrs["id"]]):
+    for name in cells.columns.difference([*text, cells.attrs["id"]]):
         try:
             decimal or decimal_mark(cells[name].dropna(), cells.attrs["separator"])
         except InputError:
@@ -81,7 +82,7 @@ def typed(
                 raise
         else:
             columns[name] = _typed_column(cells[name], decimal)
-    if cells.attrs["id"] not in as_text:
+    if cells.attrs["id"] not in text:
         del columns[cells.attrs["id"]]
     return pd.DataFrame(columns, index=cells.index)
 

@@ -9,7 +9,8 @@ from mlkit.io import samples
 from mlkit.io.config import Cohort, StudyConfig, read_config
 from mlkit.io.files import opened
 from mlkit.io.tables import table_and_features
-from mlkit.study import Study, cleaning
+from mlkit.names import look_up
+from mlkit.study import Study
 
 
 def read_study(path: str | Path | StudyConfig) -> Study:
@@ -41,7 +42,7 @@ def read_external(config: StudyConfig) -> Study | None:
         return None
     tables = {}
     for name, table in config.external.tables.items():
-        name = cleaning.find(name, config.tables, "table in the main study called")
+        name = look_up(name, config.tables, "table in the main study called")
         main = config.tables[name]
         tables[name] = table.model_copy(
             update={"kind": table.kind or main.kind, "rank": table.rank or main.rank}
@@ -64,7 +65,7 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
         notes += [f"In table {name}, {note}" for note in tables[name].attrs["notes"]]
         if known.size:
             features[name] = known
-    target, positive = cleaning.find(cohort.target, metadata, "metadata column"), cohort.positive
+    target, positive = look_up(cohort.target, metadata, "metadata column"), cohort.positive
     if target == "PHENOTYPE" and "case" in set(metadata[target]):
         positive = samples.PHENOTYPES.get(str(positive), positive)
     return Study(
@@ -90,8 +91,8 @@ def _metadata(cohort: Cohort, path: Path) -> tuple[pd.DataFrame, list[str]]:
     with opened(path) as file:
         cells = samples.text_cells(file, cohort.id, cohort.sheet, cohort.target or "")
         design, needed = (
-            [cleaning.find(name, cells, "metadata column") for name in names if name]
+            [look_up(name, cells, "metadata column") for name in names if name]
             for names in ([cohort.group, cohort.batch], [cohort.target, *cohort.covariates])
         )
-        metadata = samples.typed(cells, cohort.decimal, as_text=design, needed=needed)
+        metadata = samples.typed(cells, cohort.decimal, text=design, needed=needed)
     return metadata, [f"In the metadata, {note}" for note in file.notes]

@@ -8,9 +8,10 @@ import pandas as pd
 
 from mlkit.errors import InputError, some
 from mlkit.io.config import TableConfig, validated
-from mlkit.io.delimited import Source
+from mlkit.io.delimited import TableFile
 from mlkit.io.files import opened
 from mlkit.io.formats import FORMATS
+from mlkit.names import as_text
 from mlkit.study import cleaning, joining
 from mlkit.study.alleles import Alleles
 from mlkit.study.annotation import ANNOTATION, describing, named, one_rank, rank_note
@@ -52,7 +53,7 @@ def table_and_features(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a table and what its file says of each feature. `ids` are the metadata's samples."""
     with opened(path) as file:
-        source = Source(file, options, ids)
+        source = TableFile(file, options, ids)
         form = next(form for form in FORMATS if form.matches(source))
         table = form.read(source)
         axis = options.samples or form.samples or _sample_axis(table, source)
@@ -86,7 +87,7 @@ def _transposed(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table.to_numpy(float).T, table.columns, table.index, copy=False)
 
 
-def _sample_axis(table: pd.DataFrame, source: Source) -> str:
+def _sample_axis(table: pd.DataFrame, source: TableFile) -> str:
     """Decide where the samples are: by the metadata's IDs, or else by what the header says."""
     if source.ids is not None:
         if table.index.name in source.ids:
@@ -111,7 +112,7 @@ def _sample_axis(table: pd.DataFrame, source: Source) -> str:
     return "columns" if has_lineages or named(table.columns, ANNOTATION).any() else "rows"
 
 
-def _without_totals(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _without_totals(table: pd.DataFrame, source: TableFile) -> pd.DataFrame:
     """Drop the row or column of totals that a spreadsheet often gains."""
     for axis, what in enumerate(["row", "column"]):
         names = table.axes[axis]
@@ -121,7 +122,7 @@ def _without_totals(table: pd.DataFrame, source: Source) -> pd.DataFrame:
     return table
 
 
-def _without_annotation(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _without_annotation(table: pd.DataFrame, source: TableFile) -> pd.DataFrame:
     """Move the columns that describe features, rather than hold a sample, to `source.features`."""
     describes = describing(table, source.ids)
     if describes.any():
@@ -129,12 +130,12 @@ def _without_annotation(table: pd.DataFrame, source: Source) -> pd.DataFrame:
         source.file.notes.append(f"{some(table.columns[describes])} was read as annotation.")
         table = table.loc[:, ~describes]
     if source.features.size and (table.index == "").any():  # cBioPortal has genes with no symbol
-        other = source.features.iloc[:, 0].map(cleaning.as_text).to_numpy()
+        other = source.features.iloc[:, 0].map(as_text).to_numpy()
         table.index = pd.Index(np.where(table.index == "", other, table.index))
     return table
 
 
-def _checked(table: pd.DataFrame, kind: str, source: Source) -> pd.DataFrame:
+def _checked(table: pd.DataFrame, kind: str, source: TableFile) -> pd.DataFrame:
     """Apply the checks that `Study` makes, so that their messages name the file."""
     where = source.file.path.name
     if table.empty:

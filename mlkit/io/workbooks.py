@@ -9,7 +9,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 
 from mlkit.errors import InputError, some
 from mlkit.io.files import File, refuse_over
-from mlkit.study import cleaning
+from mlkit.names import as_text, fold_case, look_up
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .xls
 
@@ -19,7 +19,7 @@ def sheet_text(file: File, sheet: str | None, column: str | None) -> str:
     if file.data.startswith(b"PK"):
         _refuse_vast_sheets(file)
     book = CalamineWorkbook.from_filelike(BytesIO(file.data))
-    names = [cleaning.find(sheet, book.sheet_names, "sheet")] if sheet else book.sheet_names
+    names = [look_up(sheet, book.sheet_names, "sheet")] if sheet else book.sheet_names
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         # Newer calamine wants load_merged_cells=True, which conda-forge's does not accept.
         sheets = {name: _cells(book.get_sheet_by_name(name)) for name in names}
@@ -36,12 +36,12 @@ def sheet_text(file: File, sheet: str | None, column: str | None) -> str:
 
 
 def _mentions(rows: list[list[str]], name: str) -> bool:
-    return cleaning.fold_case(name) in {cell.casefold() for row in rows for cell in row}
+    return fold_case(name) in {cell.casefold() for row in rows for cell in row}
 
 
 def _cells(sheet: CalamineSheet) -> list[list[str]]:
     """Spell each cell as text. A cell that is merged downwards speaks for each of its rows."""
-    rows = [list(map(cleaning.as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]

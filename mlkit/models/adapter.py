@@ -5,43 +5,50 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 
-from mlkit import folds
 from mlkit.errors import InputError
+from mlkit.models.inner_folds import GroupedFolds, inner_splits, out_of_fold
+from mlkit.outcomes import KINDS, Classes
 from mlkit.outcomes.calibration import Calibration, per_class
 
 
-class OwnModel(ClassifierMixin, BaseEstimator):
+class Adapter(BaseEstimator):
     """Fit a seeded copy of `estimator`, with each `cv` in it made to respect groups.
 
     Its probabilities are taken as they are. Failing those, scores are calibrated in inner folds.
     """
 
-    def __init__(self, estimator: Any, cv: int = 5, random_state: int = 0) -> None:
+    def __init__(self, estimator: Any, outcome: str, cv: int = 5, random_state: int = 0) -> None:
         self.estimator = estimator
+        self.outcome = outcome
         self.cv = cv
         self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None = None) -> Self:
         self.model_ = self._fitted(X, y, groups)
-        self.classes_, codes = np.unique(y, return_inverse=True)
         self.best_params_ = getattr(self.model_, "best_params_", {})
         self.calibration_ = None
-        if not hasattr(self.model_, "predict_proba"):
-            held_out = np.zeros((1, len(y), len(self.classes_)))
-            for train, test in folds.inner(y, groups, self.cv, self.random_state):
-                units = None if groups is None else groups.iloc[train]
-                model = self._fitted(X.iloc[train], y.iloc[train], units)
-                held_out[0, test] = _scores(model, X.iloc[test])
-            self.calibration_ = Calibration(held_out, codes, noise=1e-12)  # on any scale
+        if is_classifier(self.model_):
+            self.classes_ = np.unique(y)
+            if not hasattr(self.model_, "predict_proba"):
+                self.calibration_ = self._calibration(X, y, groups)
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         if self.calibration_ is None:
             return self.model_.predict_proba(X)
-        evidence = self.calibration_.evidence(_scores(self.model_, X)[None])
-        return np.exp(evidence + self.calibration_.log_prior)
+        return self.calibration_.probabilities(self.calibration_.evidence(_scores(self.model_, X)))
+
+    def _calibration(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None) -> Calibration:
+        def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+            units = None if groups is None else groups.iloc[train]
+            return _scores(self._fitted(X.iloc[train], y.iloc[train], units), X.iloc[test])
+
+        classes = Classes.of(y)
+        splits = inner_splits(classes, groups, self.cv, self.random_state)
+        held_out = out_of_fold(scores_of, splits, len(y))
+        return Calibration(held_out, classes.codes, noise=1e-12)  # its scores may be on any scale
 
     def _fitted(self, X: pd.DataFrame, y: pd.Series, groups: pd.Series | None) -> Any:
         model = clone(self.estimator)
@@ -55,10 +62,10 @@ class OwnModel(ClassifierMixin, BaseEstimator):
     def _keep_groups_whole(self, model: Any, y: pd.Series, groups: pd.Series) -> None:
         settings = model.get_params(deep=False)
         if "cv" in settings:
-            given = settings["cv"]
+            kind, given = KINDS[self.outcome], settings["cv"]
             wanted = given if isinstance(given, int) else getattr(given, "n_splits", self.cv)
-            count = max(2, min(wanted, folds.class_sizes(y, groups).min()))
-            model.set_params(cv=folds.GroupedFolds(groups, count, self.random_state))
+            count = max(2, min(wanted, kind.of(y).sizes(groups).min()))
+            model.set_params(cv=GroupedFolds(kind, groups, count, self.random_state))
         if settings.get("early_stopping") == "auto":  # which would split a large training set
             model.set_params(early_stopping=False)
         for name, value in [*settings.items(), *_searched(model)]:
@@ -106,4 +113,4 @@ def _makes_own_split(model: Any, setting: str, value: Any) -> bool:
 def _scores(model: Any, X: pd.DataFrame) -> np.ndarray:
     if not hasattr(model, "decision_function"):
         raise InputError(f"{type(model).__name__} gives neither probabilities nor decision values.")
-    return per_class(model.decision_function(X).reshape(len(X), -1))
+    return per_class(model.decision_function(X).reshape(1, len(X), -1))

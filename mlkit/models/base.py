@@ -1,29 +1,20 @@
-"""What every classifier of feature tables shares: reading X and y, and naming the answer."""
+"""What every model of feature tables shares: reading X and y, and naming the answer."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import ClassifierTags, Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlkit.errors import InputError, some
-from mlkit.folds import GroupedFolds
+from mlkit.models.inner_folds import GroupedFolds
 from mlkit.models.sources import Blocks, Kinds, Layout, Source
-
-
-def one_versus_rest(codes: np.ndarray) -> np.ndarray:
-    """Return a row of -1 and 1 for each class; with two classes, only the second's."""
-    signs = np.where(codes == np.arange(codes.max() + 1)[:, None], 1.0, -1.0)
-    return signs[1:] if len(signs) == 2 else signs
-
-
-def winners(scores: np.ndarray) -> np.ndarray:
-    """Return the class code that each decision value, or row of them, favours."""
-    return (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
+from mlkit.names import look_up
+from mlkit.outcomes import KINDS, Outcome
 
 
 def in_order_of(X: Any, values: Any, name: str = "y") -> Any:
@@ -44,19 +35,53 @@ def in_order_of(X: Any, values: Any, name: str = "y") -> Any:
     )
 
 
-class PairedByID(ClassifierMixin):
-    """A classifier that scores each row against its own label, as it was fitted."""
+def is_a_classifier(model: "OutcomeModel") -> bool:
+    """Tell whether a model is set to predict classes."""
+    return is_classifier(model)
+
+
+class OutcomeModel(BaseEstimator):
+    """An estimator for one kind of `outcome`, from which it takes its type and its predictions."""
+
+    outcome = "classes"
+    outcome_: Outcome
+
+    @property
+    def kind(self) -> type[Outcome]:
+        return KINDS[look_up(self.outcome, KINDS, "kind of outcome")]
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.outcome_.classes  # type: ignore[attr-defined]
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        raise NotImplementedError
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the class with the highest score."""
+        decisions = self.decision_function(X)
+        return self.outcome_.predicted(decisions)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy."""
-        return super().score(X, in_order_of(X, y), in_order_of(X, sample_weight, "sample_weight"))
+        truth = copy(self.outcome_)
+        truth.y = self.kind.as_y(in_order_of(X, y))
+        return truth.estimator_score(
+            self.predict(X), in_order_of(X, sample_weight, "sample_weight")
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.target_tags.required = self.kind.estimator_type, True
+        tags.classifier_tags = ClassifierTags() if tags.estimator_type == "classifier" else None
+        return tags
 
 
-class TableClassifier(PairedByID, BaseEstimator):
-    """A classifier that sees X as named sources. Subclasses give `_fit` and `_scores`."""
+class TableModel(OutcomeModel):
+    """A model that sees X as named sources. Subclasses give `_fit` and `_scores`."""
 
-    blocks: Blocks
-    kinds: Kinds
+    blocks: Blocks = None
+    kinds: Kinds = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Any:
         """Fit to the training samples. No split that the model makes divides one of `groups`."""
@@ -66,17 +91,11 @@ class TableClassifier(PairedByID, BaseEstimator):
         y, groups = in_order_of(X, y), in_order_of(X, groups, "groups")
         if groups is None and isinstance(cv := getattr(self, "cv", None), GroupedFolds):
             groups = cv.groups_of(X, y)
-        labels = column_or_1d(y, warn=True)
-        check_consistent_length(table, labels, groups)
-        if pd.isna(labels).any():
-            raise InputError("Input y contains NaN. Leave out the samples that have no label.")
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError(f"y has only one class, {self.classes_[0]}. Two or more are needed.")
+        self.outcome_ = self.kind.of(y)
+        check_consistent_length(table, self.outcome_.y, groups)
         self.layout_ = Layout(table, self.blocks, self.kinds)
         units = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-        self._fit(self.layout_.sources(table, new=False), codes, units)
+        self._fit(self.layout_.sources(table, new=False), self.outcome_, units)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -84,16 +103,15 @@ class TableClassifier(PairedByID, BaseEstimator):
         scores = self._scores(self._new_sources(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the class with the highest score."""
-        codes = winners(self.decision_function(X))
-        return self.classes_[codes]
+    def kernels_held(self, tables: int) -> int:
+        """Return the least number of Gram matrices that a fit to so many tables holds at once."""
+        return 0
 
-    def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
+    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
         raise NotImplementedError
 
     def _scores(self, sources: list[Source]) -> np.ndarray:
-        """Return one column for each row of `one_versus_rest`."""
+        """Return one column for each of the outcome's targets."""
         raise NotImplementedError
 
     def _new_sources(self, X: ArrayLike) -> list[Source]:

@@ -5,35 +5,20 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlkit import kernels
 from mlkit.errors import InputError
-from mlkit.models.base import PairedByID, in_order_of, winners
+from mlkit.models.base import OutcomeModel, in_order_of
 from mlkit.models.kernel_sets import RECIPES
+from mlkit.names import look_up
+from mlkit.outcomes import Classes
+from mlkit.solvers.fisher import solve_fisher
 from mlkit.solvers.gram_matrices import refuse_if_too_large
-from mlkit.study import cleaning
 
 
-def solve_fisher(
-    gram: np.ndarray, codes: np.ndarray, penalty: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return dual coefficients (samples, classes) and intercepts, for a centred kernel.
-
-    Class c's direction is ``w = (S + penalty I)^-1 m_c``, for its mean m_c and the pooled
-    within-class covariance S. Writing w as a sum over training samples gives one linear system.
-    """
-    members = np.eye(codes.max() + 1)[codes]
-    averaging = members / members.sum(axis=0)
-    within = gram - members @ (averaging.T @ gram)
-    dual = np.linalg.solve(within / len(gram) + penalty * np.eye(len(gram)), averaging)
-    return dual, -np.sum(averaging * (gram @ dual), axis=0) / 2
-
-
-class KernelFisherDiscriminant(PairedByID, BaseEstimator):
+class KernelFisherDiscriminant(OutcomeModel):
     """The direction in feature space that parts the class means most, relative to their spread.
 
     With two classes it maximises ``(w'(m1 - m0))² / (w'Sw + penalty w'w)``, where S is the pooled
@@ -71,10 +56,8 @@ class KernelFisherDiscriminant(PairedByID, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the training samples."""
         self.X_fit_, labels = validate_data(self, X, in_order_of(X, y), dtype=float)
-        check_classification_targets(labels)
-        self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError(f"y has only one class, {self.classes_[0]}. Two or more are needed.")
+        self.outcome_ = outcome = Classes.of(labels)
+        self.codes_ = outcome.codes
         if not self.penalty > 0:
             raise InputError(f"penalty must be positive, not {self.penalty}.")
         refuse_if_too_large(1, len(labels))
@@ -94,15 +77,10 @@ class KernelFisherDiscriminant(PairedByID, BaseEstimator):
         scores = kernels.centre_on(gram, self.means_) @ self.dual_coef_ + self.intercept_
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the class with the highest score."""
-        codes = winners(self.decision_function(X))
-        return self.classes_[codes]
-
     def _gram(self, X: np.ndarray) -> np.ndarray:
         if callable(self.kernel):
             return np.asarray(self.kernel(X, self.X_fit_), dtype=float)
-        name = cleaning.find(self.kernel, [*RECIPES, "precomputed"], "kernel")
+        name = look_up(self.kernel, [*RECIPES, "precomputed"], "kernel")
         if name == "precomputed":
             return X
         settings: dict[str, dict] = {

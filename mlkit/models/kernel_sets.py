@@ -8,9 +8,10 @@ import numpy as np
 
 from mlkit import kernels
 from mlkit.errors import InputError
+from mlkit.models.features import Features
 from mlkit.models.sources import Source
+from mlkit.names import distinct_names, look_up
 from mlkit.solvers import gram_matrices
-from mlkit.study import cleaning
 
 Kernel = str | Callable[[np.ndarray, np.ndarray], np.ndarray]
 Kernels = Kernel | Sequence[Kernel] | Mapping[str, Kernel | Sequence[Kernel]] | None
@@ -62,7 +63,7 @@ class SourceKernel:
             )
             self.scaled = plain in known and self.recipe.kind is None
         else:
-            self.name, self.trusted = cleaning.find(kernel, RECIPES, "kernel"), True
+            self.name, self.trusted = look_up(kernel, RECIPES, "kernel"), True
             self.recipe = RECIPES[self.name]
             self.scaled = self.recipe.kind is None
         if self.recipe.kind not in (None, "clinical", source.kind):
@@ -116,13 +117,13 @@ def _selector(present: np.ndarray) -> np.ndarray | slice:
     return slice(None) if present.all() else present  # a slice takes a view, not a copy
 
 
-class SourceBank:
+class SourceKernels:
     """One or more kernels for each source."""
 
     def __init__(self, sources: list[Source], choice: Kernels) -> None:
         if isinstance(choice, Mapping):
             names = [source.name for source in sources]
-            chosen = {cleaning.find(name, names, "source"): k for name, k in choice.items()}
+            chosen = {look_up(name, names, "source"): k for name, k in choice.items()}
         else:
             chosen = {} if choice is None else {source.name: choice for source in sources}
         self.members: list[SourceKernel] = []
@@ -135,14 +136,14 @@ class SourceBank:
             members = [SourceKernel(source, kernel) for kernel in listed]
             labels += [source.name + (f":{m.name}" if len(members) > 1 else "") for m in members]
             self.members += members
-        self.names = cleaning.distinct_names(labels)
+        self.names = distinct_names(labels)
         self.owners = [member.source for member in self.members]
         self.uses_labels = any(member.recipe.uses_labels for member in self.members)
 
     def learn(
         self, sources: list[Source], codes: np.ndarray, teachers: list[Source] | None = None
     ) -> gram_matrices.Dense:
-        """Fit every kernel, and return the training stack. `codes` label `teachers`, if given."""
+        """Fit every kernel, and return the Gram matrices. `codes` label `teachers`, if given."""
         named = {s.name: (s, t) for s, t in zip(sources, teachers or sources, strict=True)}
         self.size = len(sources[0].values)
         grams = np.zeros((len(self.members), self.size, self.size))
@@ -151,7 +152,7 @@ class SourceBank:
         return gram_matrices.Dense(grams)
 
     def scores(self, sources: list[Source], weights: np.ndarray, dual: np.ndarray) -> np.ndarray:
-        """Score new rows for several machines, each a row of `weights` and a row of `dual`."""
+        """Score new rows for several SVMs, each a row of `weights` and a row of `dual`."""
         named = {source.name: source for source in sources}
         scores = np.zeros((len(sources[0].values), len(dual)))
         for member, weight in zip(self.members, weights.T, strict=True):
@@ -162,30 +163,28 @@ class SourceBank:
         return scores
 
 
-class FeatureBank:
+class FeatureKernels:
     """One linear kernel for each feature that its source's preparation keeps."""
 
     uses_labels = False
 
-    def learn(self, sources: list[Source], codes: np.ndarray) -> gram_matrices.Stack:
-        self.preparations = [source.preparation() for source in sources]
-        parts = [p.learn(s.values) for p, s in zip(self.preparations, sources, strict=True)]
-        self.names, self.owners, sizes = [], [], []
-        for preparation, source in zip(self.preparations, sources, strict=True):
-            kept, columns = np.unique(preparation.origin, return_counts=True)
-            self.names += source.features[kept].tolist()
-            self.owners += [source.name] * len(kept)
-            sizes += columns.tolist()
-        features, starts = np.hstack(parts, dtype=float), np.cumsum([0, *sizes[:-1]])
+    def learn(self, sources: list[Source], codes: np.ndarray) -> gram_matrices.GramMatrices:
+        self.features = Features(sources)
+        features = self.features.learn(sources).astype(float, copy=False)
+        names, owners = self.features.names, self.features.owners
+        starts = np.flatnonzero(
+            np.r_[True, (names[1:] != names[:-1]) | (owners[1:] != owners[:-1])]
+        )
+        self.names, self.owners = names[starts].tolist(), owners[starts].tolist()
+        sizes = np.diff(starts, append=len(names))  # a category has a column for each level
         variances = np.add.reduceat(features.var(axis=0), starts)
         self.scale = np.repeat(np.sqrt(np.where(variances > 0, variances, np.inf)), sizes)
-        self.stack = gram_matrices.Factored(features / self.scale, starts)
-        return self.stack
+        self.grams = gram_matrices.Factored(features / self.scale, starts)
+        return self.grams
 
     def scores(self, sources: list[Source], weights: np.ndarray, dual: np.ndarray) -> np.ndarray:
-        parts = [p.apply(s.values) for p, s in zip(self.preparations, sources, strict=True)]
-        slopes = dual @ self.stack.features * [self.stack.by_column(row) for row in weights]
-        return np.hstack(parts) / self.scale @ slopes.T
+        slopes = dual @ self.grams.features * [self.grams.by_column(row) for row in weights]
+        return self.features.apply(sources) / self.scale @ slopes.T
 
 
 def single_features(sources: list[Source]) -> list[Source]:

@@ -1,7 +1,7 @@
 """scikit-learn's trees, ensembles and networks, on features prepared once for each fold."""
 
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import config_context
@@ -10,21 +10,32 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from mlkit.models.features import Features
 from mlkit.models.sources import Blocks, Kinds, Source
-from mlkit.models.tuned import Features, Setting, TunedClassifier
-from mlkit.study import cleaning
+from mlkit.models.tuned import Setting, TunedModel
+from mlkit.names import look_up
+from mlkit.outcomes import Outcome
 
-# Each learner's class, its fixed settings, and the one that is tuned, simplest value first.
-LEARNERS: dict[str, tuple[type, Setting, str, list]] = {
-    "tree": (DecisionTreeClassifier, {"min_samples_leaf": 3}, "max_depth", [1, 2, 3, 5, 8]),
-    "forest": (RandomForestClassifier, {}, "n_estimators", [500]),
-    "boosting": (
+
+class Learner(NamedTuple):
+    """A scikit-learn class, its fixed hyperparameters, and the tuned one, simplest value first."""
+
+    classifier: type
+    fixed: Setting
+    tuned: str
+    values: list
+
+
+LEARNERS = {
+    "tree": Learner(DecisionTreeClassifier, {"min_samples_leaf": 3}, "max_depth", [1, 2, 3, 5, 8]),
+    "forest": Learner(RandomForestClassifier, {}, "n_estimators", [500]),
+    "boosting": Learner(
         GradientBoostingClassifier,
         {"learning_rate": 0.05, "max_features": "sqrt"},
         "n_estimators",
         [25, 50, 100, 200],
     ),
-    "mlp": (
+    "mlp": Learner(
         MLPClassifier,
         {"hidden_layer_sizes": (32,), "learning_rate_init": 0.003, "max_iter": 100},
         "alpha",
@@ -33,11 +44,11 @@ LEARNERS: dict[str, tuple[type, Setting, str, list]] = {
 }
 
 
-class LearnerMachines:
+class LearnerFit:
     """One learner for each setting. Boosting is fitted once, and read at each of its stages."""
 
     def __init__(
-        self, sources: list[Source], codes: np.ndarray, name: str, grid: list[Setting], seed: int
+        self, sources: list[Source], outcome: Any, name: str, grid: list[Setting], seed: int
     ) -> None:
         learner, fixed, *_ = LEARNERS[name]
         self.stages = [s["n_estimators"] - 1 for s in grid] if name == "boosting" else None
@@ -46,7 +57,7 @@ class LearnerMachines:
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore", ConvergenceWarning)  # the network's budget is fixed
             self.fitted = [
-                learner(random_state=seed, **fixed, **setting).fit(X, codes)
+                learner(random_state=seed, **fixed, **setting).fit(X, outcome.codes)
                 for setting in (grid[-1:] if self.stages else grid)
             ]
         self.centre = np.zeros((len(grid), 1))
@@ -60,7 +71,7 @@ class LearnerMachines:
         return shares[..., 1:] if shares.shape[2] == 2 else shares
 
 
-class TunedLearner(TunedClassifier):
+class TunedLearner(TunedModel):
     """A tree, forest, boosted ensemble or network, tuned and calibrated in inner folds.
 
     Parameters
@@ -96,24 +107,20 @@ class TunedLearner(TunedClassifier):
         self.cv = cv
         self.random_state = random_state
 
-    def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:
-        self.learner_ = cleaning.find(self.learner, LEARNERS, "learner")
+    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+        self.learner_ = look_up(self.learner, LEARNERS, "learner")
         *_, tuned, values = LEARNERS[self.learner_]
         return [{tuned: value} for value in values]
 
-    def _machines(
+    def _fit_grid(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Outcome,
         groups: np.ndarray | None,
         grid: list[Setting],
-    ) -> LearnerMachines:
+    ) -> LearnerFit:
         grid = [{"n_estimators": 50}] if self.learner_ == "forest" else grid
-        return LearnerMachines(sources, codes, self.learner_, grid, self.random_state)
+        return LearnerFit(sources, outcome, self.learner_, grid, self.random_state)
 
-    def _final_machines(
-        self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None
-    ) -> Any:
-        return LearnerMachines(
-            sources, codes, self.learner_, [self.best_params_], self.random_state
-        )
+    def _fit_best(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> Any:
+        return LearnerFit(sources, outcome, self.learner_, [self.best_params_], self.random_state)

@@ -6,21 +6,22 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError
-from mlkit.models.base import one_versus_rest
+from mlkit.models.features import Features
 from mlkit.models.sources import Blocks, Kinds, Source
-from mlkit.models.tuned import Features, Setting, TunedClassifier
+from mlkit.models.tuned import Setting, TunedModel
+from mlkit.outcomes import Outcome
 from mlkit.solvers.penalised_path import logistic_path
 
 
-class PathMachines:
+class PathFit:
     """A logistic model for each C and class."""
 
     def __init__(
-        self, sources: list[Source], codes: np.ndarray, Cs: np.ndarray, l1_ratio: float
+        self, sources: list[Source], outcome: Outcome, Cs: np.ndarray, l1_ratio: float
     ) -> None:
         self.features = Features(sources)
         X = self.features.learn(sources)
-        paths = [logistic_path(X, y, Cs, l1_ratio) for y in one_versus_rest(codes)]
+        paths = [logistic_path(X, y, Cs, l1_ratio) for y in outcome.targets]
         self.coef, self.centre = (np.stack(part, axis=-1) for part in zip(*paths, strict=True))
         if l1_ratio == 1:
             _share_among_copies(X, self.coef)
@@ -52,7 +53,7 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
         coef[:, copies] = signs * (signs * coef[:, copies]).mean(axis=1, keepdims=True)
 
 
-class TunedLogistic(TunedClassifier):
+class TunedLogistic(TunedModel):
     """Penalised logistic regression on prepared features, with C chosen in inner folds.
 
     Parameters
@@ -98,8 +99,8 @@ class TunedLogistic(TunedClassifier):
 
     @property
     def coef_(self) -> pd.DataFrame:
-        coef = self.machines_.coef[0]
-        return pd.DataFrame(coef, self.machines_.features.names, self.classes_[-coef.shape[1] :])
+        coef = self.fit_.coef[0]
+        return pd.DataFrame(coef, self.fit_.features.names, self.classes_[-coef.shape[1] :])
 
     @property
     def effects_(self) -> pd.DataFrame:
@@ -111,19 +112,19 @@ class TunedLogistic(TunedClassifier):
         coef = self.coef_
         used = coef.any(axis=1).to_numpy()
         coef, levels, signs = coef[used], [], []
-        for name, code in zip(coef.index, self.machines_.features.levels[used], strict=True):
+        for name, code in zip(coef.index, self.fit_.features.levels[used], strict=True):
             mirrored = code == 0 and len(self.layout_.levels[name]) == 2
             code = 1 if mirrored else code
             levels.append("" if np.isnan(code) else self.layout_.levels[name][int(code)])
             signs.append(-1 if mirrored else 1)
         return coef.mul(signs, axis=0).groupby([coef.index, np.array(levels, dtype=str)]).sum()
 
-    def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:
+    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         if not 0 <= self.l1_ratio <= 1 or np.min(self.Cs) <= 0:
             raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
         if not isinstance(self.Cs, int):
             return [{"C": C} for C in sorted(self.Cs)]
-        X, signs = Features(sources).learn(sources), one_versus_rest(codes)
+        X, signs = Features(sources).learn(sources), outcome.targets
         if self.l1_ratio == 0:
             Cs = np.logspace(-2, 3, self.Cs) / X.shape[1]
         else:
@@ -131,11 +132,11 @@ class TunedLogistic(TunedClassifier):
             Cs = np.logspace(0, 2, self.Cs) * self.l1_ratio / max(steepest, 1e-6)
         return [{"C": C} for C in Cs.tolist()]
 
-    def _machines(
+    def _fit_grid(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Outcome,
         groups: np.ndarray | None,
         grid: list[Setting],
-    ) -> PathMachines:
-        return PathMachines(sources, codes, np.array([s["C"] for s in grid]), self.l1_ratio)
+    ) -> PathFit:
+        return PathFit(sources, outcome, np.array([s["C"] for s in grid]), self.l1_ratio)

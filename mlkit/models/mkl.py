@@ -1,33 +1,35 @@
 """A support vector machine on a learned, weighted sum of kernels."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mlkit import folds
 from mlkit.errors import InputError
 from mlkit.kernels import normalise
 from mlkit.models import kernel_sets
-from mlkit.models.base import TableClassifier, one_versus_rest
+from mlkit.models.base import TableModel
+from mlkit.models.inner_folds import GroupedFolds
 from mlkit.models.kernel_sets import Kernels
 from mlkit.models.sources import Blocks, Kinds, Layout, Source, rows
+from mlkit.models.tuned import Setting, TunedModel
+from mlkit.names import look_up
+from mlkit.outcomes import Outcome
 from mlkit.solvers import gram_matrices, kernel_weights
-from mlkit.solvers.svm import Machine, sparse_machines, weighted_machines
-from mlkit.study import Study, cleaning
+from mlkit.solvers.svm import WeightedSVM, sparse_svms, weighted_svms
+from mlkit.study import Study
 
 METHODS = ("sparse", "easy", "alignment", "mean")
 
 
-class KernelMachines:
-    """For each value of C, an SVM per class on its own weighted sum of one stack of kernels."""
+class MKLFit:
+    """For each value of C, an SVM per class on its own weighted sum of one set of Gram matrices."""
 
     def __init__(
         self, kernels: Kernels, per_feature: bool, method: str, smoothing: float, seed: int
     ) -> None:
-        self.method = cleaning.find(
-            "easy" if method == "easymkl" else method, METHODS, "MKL method"
-        )
+        self.method = look_up(method, METHODS, "MKL method")
         if not 0 < smoothing < 1:
             raise InputError(f"smoothing must lie between 0 and 1, not {smoothing}.")
         self.kernels, self.smoothing, self.seed = kernels, smoothing, seed
@@ -37,33 +39,33 @@ class KernelMachines:
     def fit(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Any,
         groups: np.ndarray | None,
         Cs: Sequence[float],
-    ) -> "KernelMachines":
+    ) -> "MKLFit":
         """Set `weights` (Cs, classes, kernels), `dual` (Cs, classes, samples) and `bias`."""
         if not all(0 < C < np.inf for C in Cs):
             raise InputError(f"C must be a positive number, not {min(Cs)}.")
         self.refuse_if_too_large(sources)
         sources = kernel_sets.single_features(sources) if self.split_features else sources
-        self.bank = (
-            kernel_sets.FeatureBank()
+        self.kernel_set = (
+            kernel_sets.FeatureKernels()
             if self.factored
-            else kernel_sets.SourceBank(sources, self.kernels)
+            else kernel_sets.SourceKernels(sources, self.kernels)
         )
-        cross_fit = self.bank.uses_labels and len(self.bank.names) > 1 and self.method != "mean"
+        cross_fit = (
+            self.kernel_set.uses_labels and len(self.kernel_set.names) > 1 and self.method != "mean"
+        )
         if cross_fit:
-            weights = np.mean(list(self._cross_fitted(sources, codes, groups, Cs)), axis=0)
-        stack, problems = self.bank.learn(sources, codes), one_versus_rest(codes)
+            weights = np.mean(list(self._cross_fitted(sources, outcome, groups, Cs)), axis=0)
+        grams, problems = self.kernel_set.learn(sources, outcome.codes), outcome.targets
         fitted = [
-            weighted_machines(stack, y, Cs, weights[k])
-            if cross_fit
-            else self._machines(stack, y, Cs)
+            weighted_svms(grams, y, Cs, weights[k]) if cross_fit else self._svms(grams, y, Cs)
             for k, y in enumerate(problems)
         ]
         by_C = list(zip(*fitted, strict=True))
         self.weights, self.dual, self.bias = (
-            np.array([[machine[part] for machine in row] for row in by_C]) for part in range(3)
+            np.array([[svm[part] for svm in row] for row in by_C]) for part in range(3)
         )
         return self
 
@@ -73,42 +75,42 @@ class KernelMachines:
         return self.bias
 
     def refuse_if_too_large(self, sources: list[Source]) -> None:
-        """Refuse a stack past the memory limit, before any work is done."""
+        """Refuse Gram matrices past the memory limit, before any work is done."""
         sources = kernel_sets.single_features(sources) if self.split_features else sources
-        count = 1 if self.factored else len(kernel_sets.SourceBank(sources, self.kernels).names)
+        count = 1 if self.factored else len(kernel_sets.SourceKernels(sources, self.kernels).names)
         gram_matrices.refuse_if_too_large(count, len(sources[0].values))
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         """Score new rows, as (Cs, samples, classes)."""
         sources = kernel_sets.single_features(sources) if self.split_features else sources
         weights, dual = (part.reshape(self.bias.size, -1) for part in (self.weights, self.dual))
-        scores = self.bank.scores(sources, weights, dual) + self.bias.ravel()
+        scores = self.kernel_set.scores(sources, weights, dual) + self.bias.ravel()
         return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2)
 
-    def _machines(
-        self, stack: gram_matrices.Stack, y: np.ndarray, Cs: Sequence[float]
-    ) -> list[Machine]:
-        if self.method == "sparse" and len(stack) > 1:
-            return sparse_machines(stack, y, Cs)
-        return weighted_machines(stack, y, Cs, self._weigh(stack, y, Cs))
+    def _svms(
+        self, grams: gram_matrices.GramMatrices, y: np.ndarray, Cs: Sequence[float]
+    ) -> list[WeightedSVM]:
+        if self.method == "sparse" and len(grams) > 1:
+            return sparse_svms(grams, y, Cs)
+        return weighted_svms(grams, y, Cs, self._weigh(grams, y, Cs))
 
     def _weigh(
-        self, stack: gram_matrices.Stack, y: np.ndarray, Cs: Sequence[float]
+        self, grams: gram_matrices.GramMatrices, y: np.ndarray, Cs: Sequence[float]
     ) -> list[np.ndarray]:
-        if self.method == "mean" or len(stack) == 1:
-            weights = kernel_weights.mean_weights(stack)
+        if self.method == "mean" or len(grams) == 1:
+            weights = kernel_weights.mean_weights(grams)
         elif self.method == "easy":
-            weights = kernel_weights.easy_weights(stack, y, self.smoothing)
+            weights = kernel_weights.easy_weights(grams, y, self.smoothing)
         elif self.method == "alignment":
-            weights = kernel_weights.alignment_weights(stack, y)
+            weights = kernel_weights.alignment_weights(grams, y)
         else:
-            return [weights for weights, *_ in sparse_machines(stack, y, Cs)]
+            return [weights for weights, *_ in sparse_svms(grams, y, Cs)]
         return [weights] * len(Cs)
 
     def _cross_fitted(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Any,
         groups: np.ndarray | None,
         Cs: Sequence[float],
     ) -> Iterator[np.ndarray]:
@@ -117,17 +119,57 @@ class KernelMachines:
         A table of noise gives a kernel close to the identity, which an SVM values as a ridge. So
         the identity itself competes too, takes that weight, and is then dropped.
         """
-        for other, half in folds.stratified(codes, groups, 2, self.seed):
-            bank = kernel_sets.SourceBank(sources, self.kernels)
-            grams = bank.learn(rows(sources, half), codes[other], rows(sources, other)).grams
+        for other, half in outcome.splits(groups, 2, self.seed):
+            kernel_set = kernel_sets.SourceKernels(sources, self.kernels)
+            built = kernel_set.learn(
+                rows(sources, half), outcome[other].codes, rows(sources, other)
+            )
             identity = normalise(np.eye(len(half)))
-            stack = gram_matrices.Dense(np.concatenate([grams, identity[None]]))
-            weighed = [self._weigh(stack, y, Cs) for y in one_versus_rest(codes[half])]
+            grams = gram_matrices.Dense(np.concatenate([built.array, identity[None]]))
+            weighed = [self._weigh(grams, y, Cs) for y in outcome[half].targets]
             weights = np.array(weighed)[..., :-1] + 1e-9
             yield weights / weights.sum(axis=-1, keepdims=True)
 
 
-class MKLClassifier(TableClassifier):
+class KernelWeights(TableModel):
+    """What the two SVMs on weighted kernels share: how they are fitted, and their named weights."""
+
+    kernels: Kernels
+    method: str
+    smoothing: float
+    random_state: int
+    fit_: MKLFit
+
+    @property
+    def class_weights_(self) -> pd.DataFrame:
+        weights, kernel_set = self.fit_.weights[0], self.fit_.kernel_set
+        table = pd.DataFrame(weights.T, kernel_set.names, self.classes_[-len(weights) :])
+        if self.blocks != "features":
+            place = [self.layout_.given_order.index(owner) for owner in kernel_set.owners]
+            return table.iloc[np.argsort(place, kind="stable")]
+        columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        return table.reindex(columns, fill_value=0.0) if self.fit_.factored else table
+
+    @property
+    def weights_(self) -> pd.Series:
+        """Each kernel's weight, averaged over classes."""
+        return self.class_weights_.mean(axis=1).rename("weight")
+
+    @property
+    def source_weights_(self) -> pd.Series:
+        """The total weight of each source's kernels."""
+        weights = pd.Series(self.fit_.weights[0].mean(axis=0), name="weight")
+        return weights.groupby(np.array(self.fit_.kernel_set.owners)).sum()
+
+    def kernels_held(self, tables: int) -> int:
+        return 1 if self.blocks == "features" else tables
+
+    def _unfitted(self) -> MKLFit:
+        per_feature = self.blocks == "features"
+        return MKLFit(self.kernels, per_feature, self.method, self.smoothing, self.random_state)
+
+
+class MKLClassifier(KernelWeights):
     """Multiple kernel learning: an SVM on a weighted sum of kernels, with the weights learned.
 
     It takes feature tables. Each kernel is built, centred and scaled to variance one from the
@@ -181,7 +223,7 @@ class MKLClassifier(TableClassifier):
         C: float = 1.0,
         smoothing: float = 0.1,
         random_state: int = 0,
-        cv: folds.GroupedFolds | None = None,
+        cv: GroupedFolds | None = None,
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
@@ -192,25 +234,59 @@ class MKLClassifier(TableClassifier):
         self.random_state = random_state
         self.cv = cv
 
-    def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
-        per_feature = self.blocks == "features"
-        machines = KernelMachines(
-            self.kernels, per_feature, self.method, self.smoothing, self.random_state
-        )
-        self.machines_ = machines.fit(sources, codes, groups, [self.C])
-        weights, bank = machines.weights[0], machines.bank
-        table = pd.DataFrame(weights.T, bank.names, self.classes_[-len(weights) :])
-        if not per_feature:
-            place = [self.layout_.given_order.index(owner) for owner in bank.owners]
-            table = table.iloc[np.argsort(place, kind="stable")]
-        elif machines.factored:
-            columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
-            table = table.reindex(columns, fill_value=0.0)
-        self.class_weights_ = table
-        self.weights_ = table.mean(axis=1).rename("weight")
+    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+        self.fit_ = self._unfitted().fit(sources, outcome, groups, [self.C])
 
     def _scores(self, sources: list[Source]) -> np.ndarray:
-        return self.machines_.scores(sources)[0]
+        return self.fit_.scores(sources)[0]
+
+
+class TunedMKL(TunedModel, KernelWeights):
+    """`MKLClassifier` with C chosen in inner folds, and calibrated probabilities.
+
+    Each fold builds its Gram matrices once for all of `Cs`. The other parameters are those of
+    `MKLClassifier`; `cv` and `random_state` set the inner folds.
+
+    Examples
+    --------
+    >>> import mlkit
+    >>> study = mlkit.simulate.multiomics(n=80).study
+    >>> TunedMKL(study.blocks, study.kinds).fit(study.X, study.y).weights_.index.tolist()
+    ['expression', 'methylation', 'snp']
+    """
+
+    def __init__(
+        self,
+        blocks: Blocks = None,
+        kinds: Kinds = None,
+        kernels: Kernels = None,
+        method: str = "sparse",
+        Cs: Sequence[float] = (0.1, 1.0, 10.0),
+        smoothing: float = 0.1,
+        cv: int = 5,
+        random_state: int = 0,
+    ) -> None:
+        self.blocks = blocks
+        self.kinds = kinds
+        self.kernels = kernels
+        self.method = method
+        self.Cs = Cs
+        self.smoothing = smoothing
+        self.cv = cv
+        self.random_state = random_state
+
+    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+        self._unfitted().refuse_if_too_large(sources)
+        return [{"C": C} for C in sorted(self.Cs)]
+
+    def _fit_grid(
+        self,
+        sources: list[Source],
+        outcome: Outcome,
+        groups: np.ndarray | None,
+        grid: list[Setting],
+    ) -> MKLFit:
+        return self._unfitted().fit(sources, outcome, groups, [setting["C"] for setting in grid])
 
 
 def source_kernels(study: Study, kernels: Kernels = None) -> dict[str, np.ndarray]:
@@ -226,6 +302,10 @@ def source_kernels(study: Study, kernels: Kernels = None) -> dict[str, np.ndarra
     if kernels is None:
         kernels = {name: "aitchison" for name, kind in study.kinds.items() if kind == "abundance"}
     sources = Layout(study.X, study.blocks, study.kinds).sources(study.X, new=False)
-    bank = kernel_sets.SourceBank(sources, kernels)
-    gram_matrices.refuse_if_too_large(len(bank.names), len(study.y))
-    return dict(zip(bank.names, bank.learn(sources, pd.factorize(study.y)[0]).grams, strict=True))
+    kernel_set = kernel_sets.SourceKernels(sources, kernels)
+    gram_matrices.refuse_if_too_large(len(kernel_set.names), len(study.y))
+    return dict(
+        zip(
+            kernel_set.names, kernel_set.learn(sources, pd.factorize(study.y)[0]).array, strict=True
+        )
+    )

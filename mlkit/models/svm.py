@@ -6,23 +6,24 @@ import numpy as np
 
 from mlkit import kernels
 from mlkit.errors import InputError
-from mlkit.models.base import one_versus_rest
+from mlkit.models.features import Features
 from mlkit.models.sources import Blocks, Kinds, Source
-from mlkit.models.tuned import Features, Setting, TunedClassifier
+from mlkit.models.tuned import Setting, TunedModel
+from mlkit.names import look_up
+from mlkit.outcomes import Outcome
 from mlkit.solvers.gram_matrices import refuse_if_too_large
 from mlkit.solvers.svm import solve_svm
-from mlkit.study import cleaning
 
 
-class SupportMachines:
+class SVMFit:
     """An SVM for each setting and class. A setting with no `gamma` is linear."""
 
-    def __init__(self, sources: list[Source], codes: np.ndarray, grid: list[Setting]) -> None:
+    def __init__(self, sources: list[Source], outcome: Outcome, grid: list[Setting]) -> None:
         self.features = Features(sources)
         self.train = self.features.learn(sources).astype(float, copy=False)
         self.gammas = np.array([setting.get("gamma", 0.0) for setting in grid])
-        problems = one_versus_rest(codes)
-        self.dual = np.zeros((len(grid), len(codes), len(problems)))
+        problems = outcome.targets
+        self.dual = np.zeros((len(grid), len(outcome), len(problems)))
         self.bias, self.centre = np.zeros((2, len(grid), len(problems)))
         for chosen, gram in self._grams(self.train):
             for k, y in enumerate(problems):
@@ -48,7 +49,7 @@ class SupportMachines:
             yield np.flatnonzero(self.gammas == gamma), np.exp(-gamma * shared) if gamma else shared
 
 
-class TunedSVM(TunedClassifier):
+class TunedSVM(TunedModel):
     """An SVM on prepared features, with C and gamma chosen in inner folds.
 
     Parameters
@@ -88,9 +89,12 @@ class TunedSVM(TunedClassifier):
         self.cv = cv
         self.random_state = random_state
 
-    def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:
-        refuse_if_too_large(1, len(codes))
-        linear = cleaning.find(self.kernel, ["linear", "rbf"], "SVM kernel") == "linear"
+    def kernels_held(self, tables: int) -> int:
+        return 1
+
+    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+        refuse_if_too_large(1, len(outcome))
+        linear = look_up(self.kernel, ["linear", "rbf"], "SVM kernel") == "linear"
         p = Features(sources).learn(sources).shape[1]
         usual = np.logspace(-1, 2, 7) / p if linear else np.logspace(-1, 3, 5)
         Cs = np.sort(usual if self.Cs is None else self.Cs).tolist()
@@ -103,11 +107,11 @@ class TunedSVM(TunedClassifier):
             [{"C": C} for C in Cs] if linear else [{"C": C, "gamma": g} for C in Cs for g in gammas]
         )
 
-    def _machines(
+    def _fit_grid(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Outcome,
         groups: np.ndarray | None,
         grid: list[Setting],
-    ) -> SupportMachines:
-        return SupportMachines(sources, codes, grid)
+    ) -> SVMFit:
+        return SVMFit(sources, outcome, grid)

@@ -1,72 +1,45 @@
-"""Classifiers that choose their settings, and calibrate, in folds of their training samples."""
+"""Models that choose their hyperparameters, and calibrate, in folds of their training samples."""
 
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import softmax
+from sklearn.utils.metaestimators import available_if
 
-from mlkit import folds
-from mlkit.models.base import TableClassifier
+from mlkit.models.base import TableModel, is_a_classifier
+from mlkit.models.inner_folds import inner_splits, out_of_fold, part_of
 from mlkit.models.sources import Source, rows
-from mlkit.outcomes.calibration import Calibration
-from mlkit.outcomes.metrics import auc
+from mlkit.outcomes import Outcome
 
-Setting = dict[str, Any]
+Setting = dict[str, Any]  # one value for each hyperparameter
 
 
-class Machines(Protocol):
+class GridFit(Protocol):
     """One model for each setting of a grid, fitted together so that they share work."""
 
     @property
     def centre(self) -> np.ndarray:
-        """The mean training score, as (settings, classes)."""
+        """The mean training score, as (settings, targets)."""
 
     def scores(self, sources: list[Source]) -> np.ndarray:
-        """Score new rows, as (settings, samples, classes)."""
+        """Score new rows, as (settings, samples, targets)."""
 
 
-class Features:
-    """Every source, prepared for its kind and set side by side."""
-
-    def __init__(self, sources: list[Source], scaled: bool = True) -> None:
-        self.preparations = [source.preparation(scaled) for source in sources]
-
-    def learn(self, sources: list[Source]) -> np.ndarray:
-        pairs = list(zip(self.preparations, sources, strict=True))
-        parts = [preparation.learn(source.values) for preparation, source in pairs]
-        self.columns = [source.features for source in sources]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
-
-    def apply(self, sources: list[Source]) -> np.ndarray:
-        parts = [p.apply(s.values) for p, s in zip(self.preparations, sources, strict=True)]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
-
-    @property
-    def names(self) -> pd.Index:
-        """The column of X behind each prepared feature."""
-        first, *rest = (c[p.origin] for c, p in zip(self.columns, self.preparations, strict=True))
-        return first.append(rest)
-
-    @property
-    def levels(self) -> np.ndarray:
-        """The `levels` of each source's preparation, in the order of `names`."""
-        return np.concatenate([preparation.levels for preparation in self.preparations])
-
-
-class CalibratedClassifier(TableClassifier):
-    """A classifier whose `_evidence` is log(probability / the class's training share).
+class CalibratedModel(TableModel):
+    """A model that gives calibrated `_evidence`: for classes, log(probability / prevalence).
 
     `predict` picks the class with the most evidence, so a rare class is called as readily as a
     common one: with two classes, the threshold on the probability is the training prevalence.
     """
 
-    calibration_: Calibration
+    calibration_: Any
 
+    @available_if(is_a_classifier)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return calibrated probabilities, with a column for each of `classes_`."""
-        return softmax(self._evidence(self._new_sources(X)) + self.calibration_.log_prior, axis=1)
+        evidence = self._evidence(self._new_sources(X))
+        return self.calibration_.probabilities(evidence)
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         raise NotImplementedError
@@ -76,57 +49,65 @@ class CalibratedClassifier(TableClassifier):
         return np.diff(evidence) if evidence.shape[1] == 2 else evidence
 
 
-class TunedClassifier(CalibratedClassifier):
-    """Choose the setting with the best mean AUC over inner folds; of equals, the first.
+class Chance(CalibratedModel):
+    """The baseline that ignores the features."""
 
-    Subclasses give `_grid`, simplest setting first, and `_machines`. After `fit`, `best_params_`
+    def __init__(self, outcome: str = "classes") -> None:
+        self.outcome = outcome
+
+    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+        nothing = np.zeros((1, *outcome.targets.T.shape))
+        self.calibration_, self.best_params_ = outcome.calibration(nothing), Setting()
+        self.width_ = self.calibration_.evidence(nothing).shape[1]
+
+    def _evidence(self, sources: list[Source]) -> np.ndarray:
+        return np.zeros((len(sources[0].values), self.width_))
+
+
+class TunedModel(CalibratedModel):
+    """Choose the setting with the best mean score over inner folds; of equals, the first.
+
+    Subclasses give `_grid`, simplest setting first, and `_fit_grid`. After `fit`, `best_params_`
     holds the choice and `tuning_` every setting's inner `score`.
     """
 
     cv: int
     random_state: int
 
-    def raw_scores(self, X: ArrayLike) -> np.ndarray:
-        """Return the chosen model's own decision values, before calibration."""
-        scores = self.machines_.scores(self._new_sources(X))[0]
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def _grid(self, sources: list[Source], codes: np.ndarray) -> list[Setting]:
+    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         raise NotImplementedError
 
-    def _machines(
+    def _fit_grid(
         self,
         sources: list[Source],
-        codes: np.ndarray,
+        outcome: Outcome,
         groups: np.ndarray | None,
         grid: list[Setting],
     ) -> Any:
         raise NotImplementedError
 
-    def _final_machines(
-        self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None
-    ) -> Any:
-        return self._machines(sources, codes, groups, [self.best_params_])
+    def _fit_best(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> Any:
+        return self._fit_grid(sources, outcome, groups, [self.best_params_])
 
-    def _fit(self, sources: list[Source], codes: np.ndarray, groups: np.ndarray | None) -> None:
-        grid, scores = self._grid(sources, codes), []
-        held_out = np.zeros((len(grid), len(codes), codes.max() + 1 if codes.max() > 1 else 1))
-        splits = folds.inner(codes, groups, self.cv, self.random_state)
-        tested = np.unique(np.concatenate([test for _, test in splits]))  # a splitter may skip some
-        for train, test in splits:
-            units = None if groups is None else groups[train]
-            machines: Machines = self._machines(rows(sources, train), codes[train], units, grid)
-            fresh = machines.scores(rows(sources, test))
-            scores.append(auc(codes[test], fresh))
-            held_out[:, test] = fresh - machines.centre[:, None]  # so that folds can be pooled
-        means = np.mean(scores, axis=0)
+    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+        grid, fold_scores = self._grid(sources, outcome), []
+
+        def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+            fit = self._fit_grid(rows(sources, train), outcome[train], part_of(groups, train), grid)
+            scores = fit.scores(rows(sources, test))
+            fold_scores.append(outcome[test].tuning_score(scores, outcome[train]))
+            return scores - fit.centre[:, None]  # so that folds can be pooled
+
+        splits = inner_splits(outcome, groups, self.cv, self.random_state)
+        held_out = out_of_fold(scores_of, splits, len(outcome))
+        means = np.mean(fold_scores, axis=0)
         best = int(np.argmax(means.round(12)))
         self.tuning_ = pd.DataFrame(grid).assign(score=means)
         self.best_params_, self.best_score_ = grid[best], float(means[best])
-        self.calibration_ = Calibration(held_out[[best]][:, tested], codes[tested])
-        self.held_out_evidence_ = self.calibration_.evidence(held_out[[best]])
-        self.machines_ = self._final_machines(sources, codes, groups)
+        tested = np.flatnonzero(~np.isnan(held_out[best, :, 0]))
+        self.calibration_ = outcome[tested].calibration(held_out[[best]][:, tested])
+        self.held_out_evidence_ = self.calibration_.evidence(np.nan_to_num(held_out[[best]]))
+        self.fit_ = self._fit_best(sources, outcome, groups)
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
-        centred = self.machines_.scores(sources) - self.machines_.centre[:, None]
-        return self.calibration_.evidence(centred)
+        return self.calibration_.evidence(self.fit_.scores(sources) - self.fit_.centre[:, None])

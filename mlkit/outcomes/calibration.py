@@ -1,8 +1,7 @@
 """Turn held-out scores into probabilities, without changing their order."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 
 def per_class(scores: np.ndarray) -> np.ndarray:
@@ -21,11 +20,13 @@ class Calibration:
     """
 
     def __init__(self, scores: np.ndarray, codes: np.ndarray, noise: float = 1e-4) -> None:
+        from scipy.optimize import minimize  # slow to import, and reading a study needs none
+
         counts = np.bincount(codes)
         self.log_prior = np.log(counts / len(codes))
         # As Platt does, trust a label a little less than fully, so perfect scores stay finite.
-        doubt = 1 / (counts[codes, None] + len(counts))
-        targets = doubt + np.eye(len(counts))[codes] * (1 - len(counts) * doubt)
+        smoothing = 1 / (counts[codes, None] + len(counts))
+        targets = smoothing + np.eye(len(counts))[codes] * (1 - len(counts) * smoothing)
         scores = per_class(scores)
         spread = scores.std(axis=1).mean(axis=1)
         spread = np.where(spread > noise, spread, 1.0)
@@ -45,6 +46,10 @@ class Calibration:
         self.slopes, self.offsets = theta[:models] / spread, theta[models:]
 
     def evidence(self, scores: np.ndarray) -> np.ndarray:
-        """Return log(probability / training share) for each sample and class."""
+        """Return log(probability / prevalence) for each sample and class."""
         logits = np.tensordot(self.slopes, per_class(scores), 1) + self.offsets
         return log_softmax(logits, axis=1) - self.log_prior
+
+    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
+        """Return each class's probability."""
+        return softmax(evidence + self.log_prior, axis=1)

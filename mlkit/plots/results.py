@@ -13,8 +13,8 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from mlkit.errors import InputError
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.shuffling import PermutationTest
+from mlkit.names import look_up
 from mlkit.plots.style import GREY, INK, MARKERS, axes, colour, literal
-from mlkit.study import cleaning
 
 Names = str | Sequence[str] | None
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (7, 2))]
@@ -209,9 +209,7 @@ def _short(name: object) -> str:
 def _names(result: Scored, models: Names) -> list[str]:
     """By default, the models that were asked for."""
     asked = result.models if models is None else [models] if isinstance(models, str) else models
-    return [
-        cleaning.find(n, result.summary.index, "model in this comparison called") for n in asked
-    ]
+    return [look_up(n, result.summary.index, "model in this comparison called") for n in asked]
 
 
 def _question(result: Scored) -> str:

@@ -8,6 +8,8 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from mlkit.evaluation.register import MODELS
+
 BLUE, VERMILION, GREEN, PINK = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, INDIGO, BROWN = "#E69F00", "#56B4E9", "#332288", "#8C510A"
 INK, GREY = "#222222", "#8A8A8A"
@@ -17,19 +19,22 @@ CLASS_COLOURS = PALETTE  # by place in Study.classes, so the positive class is v
 MARKERS = ["o", "^", "s", "D", "v", "P", "X", "*"]
 DIVERGING = LinearSegmentedColormap.from_list("mlkit", [BLUE, "white", VERMILION])
 
+SHADES = {"blue": BLUE, "vermilion": VERMILION, "green": GREEN, "pink": PINK, "orange": ORANGE}
+SHADES |= {"sky": SKY, "indigo": INDIGO, "brown": BROWN, "ink": INK}
+# The colours of what is not a model of `compare`, whose records name their own.
 NAMED = {
-    INDIGO: "ridge logistic mrna genes expression otu genus species",
-    ORANGE: "lasso mirna late late_vote late_average",
-    BROWN: "elastic_net boosting adaboost protein methylation",
-    SKY: "linear_svm clinical tree early",
-    BLUE: "rbf_svm svm train training mean_kernel mean",
-    PINK: "mlp bagging snp",
-    GREEN: "forest",
-    VERMILION: "mkl sparse test validation held_out",
+    INDIGO: "logistic mrna genes expression otu genus species",
+    ORANGE: "mirna",
+    BROWN: "adaboost protein methylation",
+    SKY: "clinical",
+    BLUE: "svm train training mean",
+    PINK: "bagging snp",
+    VERMILION: "sparse test validation held_out",
     GREY: "chance covariates batch noise least_squares",
-    INK: "best_source truth",
+    INK: "truth",
 }
 COLOURS = {name: shade for shade, names in NAMED.items() for name in names.split()}
+COLOURS |= {name: SHADES[model.colour] for name, model in MODELS.items()}
 
 STYLE: dict[str, Any] = {
     "figure.figsize": (6.8, 4.0),

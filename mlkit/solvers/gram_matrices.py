@@ -1,4 +1,4 @@
-"""Stacks of training kernels, seen through the few operations that the solvers need."""
+"""Gram matrices of several kernels, seen through the few operations that the solvers need."""
 
 from dataclasses import dataclass
 
@@ -25,32 +25,32 @@ def refuse_if_too_large(kernels: int, samples: int) -> None:
 class Dense:
     """Kernels held as an (M, n, n) array."""
 
-    grams: np.ndarray
+    array: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.grams)
+        return len(self.array)
 
     def times(self, vector: np.ndarray) -> np.ndarray:
         """Return each kernel times `vector`, as (M, n). Symmetry lets BLAS read half of each."""
         if 6 * len(used := vector.nonzero()[0]) < len(vector):
-            return vector[used] @ self.grams.take(used, axis=1)
-        return np.array([dsymv(1.0, gram.T, vector) for gram in self.grams])
+            return vector[used] @ self.array.take(used, axis=1)
+        return np.array([dsymv(1.0, gram.T, vector) for gram in self.array])
 
     def mix(self, weights: np.ndarray) -> np.ndarray:
         """Return the weighted sum of the kernels."""
-        return (weights @ self.grams.reshape(len(self), -1)).reshape(self.grams.shape[1:])
+        return (weights @ self.array.reshape(len(self), -1)).reshape(self.array.shape[1:])
 
     def lower_mix(self, weights: np.ndarray) -> np.ndarray:
         """Return `mix`, right only on and below the diagonal, which reads half as much."""
-        mixed = np.zeros(self.grams.shape[1:])
+        mixed = np.zeros(self.array.shape[1:])
         for top in range(0, len(mixed), 128):
             rows, columns = slice(top, top + 128), slice(top + 128)
-            np.matmul(weights, self.grams[:, rows, columns].swapaxes(0, 1), mixed[rows, columns])
+            np.matmul(weights, self.array[:, rows, columns].swapaxes(0, 1), mixed[rows, columns])
         return mixed
 
     def products(self) -> np.ndarray:
         """Return the inner product of each kernel with each other, as (M, M)."""
-        flat = self.grams.reshape(len(self), -1)
+        flat = self.array.reshape(len(self), -1)
         return flat @ flat.T
 
 
@@ -90,4 +90,4 @@ class Factored:
         return columns if single else np.add.reduceat(columns, self.starts, axis=1)
 
 
-Stack = Dense | Factored
+GramMatrices = Dense | Factored

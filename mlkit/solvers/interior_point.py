@@ -9,7 +9,7 @@ from scipy.linalg.blas import dsyrk
 
 from mlkit.errors import InputError
 from mlkit.solvers.duality_gap import MKLSolution, certified
-from mlkit.solvers.gram_matrices import Stack
+from mlkit.solvers.gram_matrices import GramMatrices
 
 MOST_STEPS = 100
 LARGE = 300  # samples past which a factorisation costs far more than a solve with it
@@ -42,13 +42,15 @@ class Point(NamedTuple):
         return 1 / max(shrinkage, 1e-12)
 
 
-def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) -> MKLSolution:
+def solve(
+    grams: GramMatrices, y: np.ndarray, C: float, tol: float, enough: float = 0
+) -> MKLSolution:
     """Take Mehrotra's predictor-corrector steps until the certified gap is within `tol`.
 
     If rounding stops them short of that, the best solution within a gap of `enough` will do.
     """
     n, passable = len(y), None
-    point, gradients = _start(stack, y, C)
+    point, gradients = _start(grams, y, C)
     for steps in range(MOST_STEPS):
         solution = certified(point.price[2 * n :], point.slack[:n], gradients, y, C, steps)
         if solution.gap <= tol:
@@ -57,7 +59,7 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) 
             passable = solution
         try:
             rough = n > LARGE and steps < 8 and solution.gap > 1e-3
-            newton = _newton_system(stack, y, point, gradients, rough)
+            newton = _newton_system(grams, y, point, gradients, rough)
         except np.linalg.LinAlgError:
             break
         products = point.slack * point.price
@@ -67,7 +69,7 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) 
         wanted = target - products - guess.slack * guess.price
         step = _centred(point, newton, wanted, target) if n > LARGE else newton(wanted)
         point = point.moved(step, min(1.0, 0.99 * point.room(step)))
-        gradients = y * stack.times(y * point.slack[:n])
+        gradients = y * grams.times(y * point.slack[:n])
     if passable:
         return passable
     raise InputError(
@@ -77,11 +79,11 @@ def solve(stack: Stack, y: np.ndarray, C: float, tol: float, enough: float = 0) 
     )
 
 
-def _start(stack: Stack, y: np.ndarray, C: float) -> tuple[Point, np.ndarray]:
+def _start(grams: GramMatrices, y: np.ndarray, C: float) -> tuple[Point, np.ndarray]:
     """Start with equal weights, and with alpha balanced between classes and well inside the box."""
-    n, M = len(y), len(stack)
+    n, M = len(y), len(grams)
     direction = np.where(y > 0, (y < 0).mean(), (y > 0).mean())
-    gradients = y * stack.times(y * direction)
+    gradients = y * grams.times(y * direction)
     curvature = max((gradients @ direction).mean(), 1e-300)
     length = min(C / 2, direction.sum() / curvature)
     alpha, gradients = length * direction, length * gradients
@@ -121,7 +123,7 @@ def _cholesky(matrix: np.ndarray, rough: bool) -> Solver:
 
 
 def _newton_system(
-    stack: Stack, y: np.ndarray, point: Point, gradients: np.ndarray, rough: bool
+    grams: GramMatrices, y: np.ndarray, point: Point, gradients: np.ndarray, rough: bool
 ) -> Callable[[np.ndarray], Point]:
     """Factorise the linearised optimality conditions, and return a function that solves them.
 
@@ -142,7 +144,7 @@ def _newton_system(
 
     # The matrix is built for y * alpha, which saves multiplying the kernels by the labels.
     spread = np.sqrt(at_t)[:, None] * deviations * y
-    matrix = dsyrk(1.0, spread.T, 1.0, stack.lower_mix(weights).T, overwrite_c=1)
+    matrix = dsyrk(1.0, spread.T, 1.0, grams.lower_mix(weights).T, overwrite_c=1)
     np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-13) + at_zero + at_C)
     solved = _cholesky(matrix, rough)
     bias_response = y * solved(np.ones(len(y)))

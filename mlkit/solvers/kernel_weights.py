@@ -1,4 +1,4 @@
-"""Four ways to weigh a stack of kernels, as functions of arrays."""
+"""Four ways to weigh a set of kernels, as functions of arrays."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,7 +7,7 @@ from scipy.optimize import nnls
 from mlkit.errors import InputError
 from mlkit.solvers import interior_point
 from mlkit.solvers.duality_gap import MKLSolution
-from mlkit.solvers.gram_matrices import Dense, Stack
+from mlkit.solvers.gram_matrices import Dense, GramMatrices
 from mlkit.solvers.svm import solve_svm
 
 
@@ -49,47 +49,47 @@ def solve_mkl(grams: ArrayLike, y: ArrayLike, C: float = 1.0, tol: float = 1e-3)
         )
     if not (0 < C < np.inf and tol > 0):
         raise InputError(f"C and tol must be positive numbers, not {C} and {tol}.")
-    stack, probe = Dense(kernels), np.cos(np.arange(len(signs)))
+    matrices, probe = Dense(kernels), np.cos(np.arange(len(signs)))
     whole = kernels @ probe
     if not np.isfinite(whole).all():
         raise InputError("The kernels hold missing or infinite values.")
     lopsided = (
-        np.abs(whole - stack.times(probe)).max(axis=1) > 1e-5 * np.abs(whole).max(axis=1) + 1e-12
+        np.abs(whole - matrices.times(probe)).max(axis=1) > 1e-5 * np.abs(whole).max(axis=1) + 1e-12
     )
     if lopsided.any():
         raise InputError(f"Kernel {lopsided.argmax()} is not symmetric.")
-    return interior_point.solve(stack, signs.astype(float), C, tol)
+    return interior_point.solve(matrices, signs.astype(float), C, tol)
 
 
-def easy_weights(stack: Stack, y: np.ndarray, smoothing: float = 0.1) -> np.ndarray:
+def easy_weights(grams: GramMatrices, y: np.ndarray, smoothing: float = 0.1) -> np.ndarray:
     """Return EasyMKL's weights: each kernel's share of the squared distance between the classes.
 
     The distance is between the points of the classes' convex hulls, with coefficients g, that
     minimise ``(1 - smoothing) (g y)' K (g y) + smoothing g'g`` for the summed kernel K. That is a
     hard-margin SVM on K plus a ridge.
     """
-    gram = stack.mix(np.ones(len(stack)))
+    gram = grams.mix(np.ones(len(grams)))
     ridge = smoothing / (1 - smoothing)
     np.fill_diagonal(gram, gram.diagonal() + ridge)
     coefficients, _ = solve_svm(gram, y, C=len(y) / ridge, tol=1e-5)  # a C that never binds
-    return _shares(stack.times(coefficients) @ coefficients)
+    return _shares(grams.times(coefficients) @ coefficients)
 
 
-def alignment_weights(stack: Stack, y: np.ndarray) -> np.ndarray:
+def alignment_weights(grams: GramMatrices, y: np.ndarray) -> np.ndarray:
     """Return the non-negative weights whose sum of centred kernels is best aligned with y y'."""
     centred = y - y.mean()
-    agreement = stack.times(centred) @ centred
-    eigenvalues, eigenvectors = np.linalg.eigh(stack.products())
+    agreement = grams.times(centred) @ centred
+    eigenvalues, eigenvectors = np.linalg.eigh(grams.products())
     kept = eigenvalues > 1e-12 * eigenvalues[-1]
     if not kept.any():
-        return mean_weights(stack)
+        return mean_weights(grams)
     root, basis = np.sqrt(eigenvalues[kept]), eigenvectors[:, kept].T
     return _shares(nnls(root[:, None] * basis, basis @ agreement / root)[0])
 
 
-def mean_weights(stack: Stack) -> np.ndarray:
+def mean_weights(grams: GramMatrices) -> np.ndarray:
     """Return equal weights."""
-    return np.full(len(stack), 1 / len(stack))
+    return np.full(len(grams), 1 / len(grams))
 
 
 def _shares(scores: np.ndarray) -> np.ndarray:

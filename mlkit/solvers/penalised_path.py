@@ -103,8 +103,8 @@ def _minimise(
     margins, damping = w @ columns, 0.0
     value = objective(margins, w)
     for _ in range(MOST_STEPS):
-        doubt = expit(-margins)
-        gradient = l2 * w - columns @ doubt
+        errors = expit(-margins)
+        gradient = l2 * w - columns @ errors
         signs = np.where(w != 0, np.sign(w), -np.sign(gradient))
         slope = gradient + l1 * signs
         free = (w != 0) | (l1 == 0)
@@ -113,7 +113,7 @@ def _minimise(
             return w
         active = _with_most_urgent(free, urgency)
         chosen = columns if free.all() else columns[active]
-        weighted = chosen * np.sqrt(doubt * (1 - doubt))
+        weighted = chosen * np.sqrt(errors * (1 - errors))
         curvature = np.vecdot(weighted, weighted)
         hessian = weighted @ weighted.T if lasso or len(w) <= MOST_FACTORED else None
         while True:

@@ -11,9 +11,9 @@ from sklearn.svm import SVC
 
 from mlkit.errors import InputError
 from mlkit.solvers import interior_point
-from mlkit.solvers.gram_matrices import Dense, Stack
+from mlkit.solvers.gram_matrices import Dense, GramMatrices
 
-Machine = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
+WeightedSVM = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
 
 
 def libsvm(
@@ -48,19 +48,19 @@ def solve_svm(
     return libsvm(gram, y, C, tol)[:2]
 
 
-def weighted_machines(
-    stack: Stack, y: np.ndarray, Cs: Sequence[float], weights: Sequence[np.ndarray]
-) -> list[Machine]:
+def weighted_svms(
+    grams: GramMatrices, y: np.ndarray, Cs: Sequence[float], weights: Sequence[np.ndarray]
+) -> list[WeightedSVM]:
     """Fit an SVM for each C, on the sum of kernels that its `weights` give."""
     fitted = []
     for c, C in enumerate(Cs):
         if c == 0 or (weights[c] != weights[c - 1]).any():
-            gram = stack.mix(weights[c])
+            gram = grams.mix(weights[c])
         fitted.append((weights[c], *solve_svm(gram, y, C, tol=1e-6)))
     return fitted
 
 
-def sparse_machines(stack: Stack, y: np.ndarray, Cs: Sequence[float]) -> list[Machine]:
+def sparse_svms(grams: GramMatrices, y: np.ndarray, Cs: Sequence[float]) -> list[WeightedSVM]:
     """Solve the problem of `solve_mkl` for each of `Cs`, to a relative duality gap of 1e-9."""
-    solutions = (interior_point.solve(stack, y, C, tol=1e-9, enough=1e-4) for C in Cs)
+    solutions = (interior_point.solve(grams, y, C, tol=1e-9, enough=1e-4) for C in Cs)
     return [(solution.weights, solution.alpha * y, solution.bias) for solution in solutions]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some
-from mlkit.study import cleaning
+from mlkit.names import fold_case
 
 RANKS = ["kingdom", "phylum", "class", "order", "family", "genus", "species", "strain"]
 PREFIXES = {f"{letter}__": rank for letter, rank in zip("kpcofgst", RANKS, strict=True)}
@@ -49,7 +49,7 @@ def one_rank(table: pd.DataFrame, rank: str | None) -> tuple[pd.DataFrame, pd.Se
     lineages = [re.split(r"\s*[|;]\s*", name) for name in names]
     ranks = pd.Index([_rank(lineage) for lineage in lineages])
     found = [known for known in RANKS if known in ranks]
-    wanted = cleaning.fold_case(rank or (found[0] if len(found) == 1 else "species"))
+    wanted = fold_case(rank or (found[0] if len(found) == 1 else "species"))
     if wanted not in found:
         raise InputError(
             f"The table stacks ranks, but has no {wanted} rows. "

@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from numbers import Real
-from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from mlkit.errors import InputError, some, unknown
+from mlkit.errors import InputError, some
+from mlkit.names import as_text, distinct_names, fold_case
 
 KINDS = ("abundance", "genotype", "continuous", "clinical")
 MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "<na>", "null", "."})
@@ -19,42 +17,9 @@ MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 DATE = re.compile(rf"\d\d?-{MONTH}(-\d+)?|{MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?", re.I)
 
 
-def as_text(value: object) -> str:
-    """Spell an ID or label as it was typed: a spreadsheet's 1.0 is "1"."""
-    if isinstance(value, (float, np.floating)) and float(value).is_integer():
-        return str(int(value))
-    return normalize("NFC", " ".join(str(value).split()))
-
-
-def fold_case(value: object) -> str:
-    """Return the spelling that `case`, `Case ` and `CASE` share."""
-    return as_text(value).casefold()
-
-
 def is_missing(value: object) -> bool:
     """Tell whether a cell is empty or holds a usual spelling of "not available"."""
     return bool(pd.isna(value)) or fold_case(value) in MISSING
-
-
-def listed(items: Any) -> list:
-    """Return a list of one name, of several, or of none.
-
-    >>> listed("lasso"), listed(("a", "b")), listed(None)
-    (['lasso'], ['a', 'b'], [])
-    """
-    return [] if items is None else [items] if np.isscalar(items) else list(items)
-
-
-def find(name: object, among: Iterable, what: str) -> str:
-    """Return the one item of `among` that is `name`, give or take letter case and spaces."""
-    items = list(among)
-    found = [item for item in items if item == name]
-    found = found or [item for item in items if fold_case(item) == fold_case(name)]
-    if len(found) > 1:
-        raise InputError(f"More than one {what} is called {name!r}: {some(found)}. Rename one.")
-    if not found:
-        raise unknown(what, name, items)
-    return found[0]
 
 
 def with_text_ids(frame: pd.DataFrame, where: str, sort: bool = True) -> pd.DataFrame:
@@ -74,21 +39,6 @@ def with_text_ids(frame: pd.DataFrame, where: str, sort: bool = True) -> pd.Data
         twice = frame.index[frame.index.duplicated()].unique()
         raise InputError(f"Sample ID {some(twice)} is in {where} twice. Rename or remove one.")
     return frame.sort_index() if sort else frame
-
-
-def distinct_names(names: Iterable[object]) -> list[str]:
-    """Keep each first name, and number its repeats: `a`, `a (2)`."""
-    spelt = [as_text(name) for name in names]
-    taken, seen, distinct = set(spelt), set(), []
-    for name in spelt:
-        candidate, copy = name, 1
-        while name in seen and candidate in taken:
-            copy += 1
-            candidate = f"{name} ({copy})"
-        seen.add(name)
-        taken.add(candidate)
-        distinct.append(candidate)
-    return distinct
 
 
 def feature_names(columns: pd.Index) -> tuple[pd.Index, list[str]]:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from mlkit.names import fold_case
 from mlkit.study import cleaning
 
 SUBJECTS = "subject|patient|participant|individual|donor|person|volunteer|animal|mouse|family"
@@ -54,12 +55,12 @@ def _holds_names(values: pd.Series) -> bool:
 
 
 def _identifies(values: pd.Series, groups: pd.Series | None) -> bool:
-    text = values.map(cleaning.fold_case)
+    text = values.map(fold_case)
     text = text[~text.isin(cleaning.MISSING)]
     values = values[text.index]
     names = [values.index.to_series(), *([] if groups is None else [groups.reindex(values.index)])]
     if pd.to_numeric(text.str.replace(",", "."), errors="coerce").notna().mean() >= 0.5:
-        spelt_alike = (text.equals(ids.map(cleaning.fold_case).astype(text.dtype)) for ids in names)
+        spelt_alike = (text.equals(ids.map(fold_case).astype(text.dtype)) for ids in names)
         return _holds_names(values) and any(spelt_alike)
     if pd.api.types.is_datetime64_any_dtype(values):
         return False  # cleaning refuses dates, and asks for ages or durations

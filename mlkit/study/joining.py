@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from mlkit.errors import InputError, some
+from mlkit.names import as_text, look_up
 from mlkit.study import annotation, cleaning
 from mlkit.study.alleles import Alleles
 
@@ -36,7 +37,7 @@ def samples_in_rows(
     known = None
     if isinstance(table, pd.DataFrame):
         rows_match, columns_match = (
-            ids.isin([cleaning.as_text(name) for name in axis.tolist()]) for axis in table.axes
+            ids.isin([as_text(name) for name in axis.tolist()]) for axis in table.axes
         )
         is_unnamed = isinstance(table.columns, pd.RangeIndex)
         rows_win = is_unnamed and rows_match.sum() >= columns_match.sum()
@@ -128,7 +129,7 @@ def classes_of(y: pd.Series, positive: Any) -> tuple[list, Any]:
             f"`positive` needs two classes, but {y.name} has {some(y.unique(), 12)}. Mend any "
             "misspelt label, choose two with `classes`, or leave `positive` out."
         )
-    positive = cleaning.find(positive, classes, f"class of {y.name} called")
+    positive = look_up(positive, classes, f"class of {y.name} called")
     return [label for label in classes if label != positive] + [positive], positive
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some
-from mlkit.study import cleaning, joining
+from mlkit.names import as_text, fold_case, look_up
+from mlkit.outcomes import Outcome
+from mlkit.study import joining
 from mlkit.study.alignment import Alignment
 from mlkit.study.alleles import AS_TRAINED
 from mlkit.study.related import related_pairs
@@ -34,32 +36,27 @@ def like_training(study: Study, samples: Samples) -> pd.DataFrame:
     return table
 
 
-def validation_set(study: Study, cohort: Study) -> tuple[pd.DataFrame, pd.Series]:
+def validation_set(study: Study, cohort: Study) -> tuple[pd.DataFrame, Outcome]:
     """Return another cohort's features and labels in the study's terms, if it is independent."""
-    spelling = {cleaning.fold_case(label): label for label in study.classes}
-    if set(map(cleaning.fold_case, cohort.classes)) != set(spelling):
-        raise InputError(
-            f"The new cohort's classes are {some(cohort.classes)}, but the model's are "
-            f"{some(study.classes)}. Give both the same labels."
-        )
+    outcome = study.outcome.of_cohort(cohort.outcome)
     X = like_training(study, cohort)
     _refuse_shared_subjects(study, cohort)
     _refuse_training_samples(study, X)
-    return X, cohort.y.map(cleaning.fold_case).map(spelling)
+    return X, outcome
 
 
 def _joined(study: Study, samples: Samples) -> pd.DataFrame:
     if isinstance(samples, pd.Series):
         samples = samples.to_frame().T
     if isinstance(samples, pd.DataFrame):
-        return samples.rename(columns=cleaning.as_text)
+        return samples.rename(columns=as_text)
     tables = samples.tables if isinstance(samples, Study) else samples
     if not isinstance(tables, Mapping):
         raise InputError("Give new samples as a Study, a dict of tables, or a DataFrame.")
     if len(tables) == len(study.tables) == 1:
         return _joined(study, *tables.values())
     named = {
-        cleaning.find(name, study.tables, "training table"): _joined(study, table)
+        look_up(name, study.tables, "training table"): _joined(study, table)
         for name, table in tables.items()
     }
     return joining.side_by_side(named, prefixed=len(study.tables) > 1)
@@ -85,11 +82,11 @@ def _refuse_unmeasured(study: Study, parts: dict[str, pd.DataFrame]) -> None:
 def _refuse_shared_subjects(study: Study, cohort: Study) -> None:
     if study.group is None or study.split_related:
         return
-    ours = set(study.metadata[study.group].map(cleaning.fold_case))
-    names = {cleaning.fold_case(name) for name in (study.group, cohort.group) if name}
+    ours = set(study.metadata[study.group].map(fold_case))
+    names = {fold_case(name) for name in (study.group, cohort.group) if name}
     for name, column in cohort.metadata.items():
-        shared = column[column.map(cleaning.fold_case).isin(ours)]
-        if cleaning.fold_case(name) in names and len(shared):
+        shared = column[column.map(fold_case).isin(ours)]
+        if fold_case(name) in names and len(shared):
             raise InputError(
                 f"The new cohort's {name} {some(shared.unique())} also gave training samples. A "
                 "model cannot be validated on those: remove their new samples or, if they are "
@@ -126,7 +123,7 @@ def _row_keys(table: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
     for name in table:
         column, given = table[name], pd.to_numeric(new[name], errors="coerce").dropna()
         if given.empty:
-            keys[name] = column.map(cleaning.fold_case)
+            keys[name] = column.map(fold_case)
         else:
             decimals = next((d for d in range(6) if np.allclose(given, given.round(d))), 6)
             keys[name] = pd.to_numeric(column, errors="coerce").astype(float).round(decimals) + 0.0

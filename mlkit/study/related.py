@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import norm, rankdata
+from scipy.special import ndtr, ndtri
 
 from mlkit.preprocessing import column_means, filled, proportions
 
@@ -63,6 +63,8 @@ def _near_copies(values: np.ndarray) -> Pairs:
     m dimensions, the number within a distance d of one of them grows as d to the power m. So m
     can be read from the farther neighbours, and gives the chance of a near one.
     """
+    from scipy.stats import rankdata  # slow to import, and reading a study needs none of it
+
     values, count = filled(values, column_means(values)), len(values)
     lowest, highest = (rankdata(values, method, axis=0) for method in ("min", "max"))
     ranks = (lowest + highest) / (2 * count)
@@ -105,10 +107,10 @@ def _first_degree_relatives(calls: np.ndarray) -> Pairs:
     frequency = column_means(calls) / 2
     calls = calls[:, np.minimum(frequency, 1 - frequency) >= 0.05].astype(np.float32)
     pairs, cutoffs = [np.empty((0, 2), dtype=int)], None
-    sds = norm.isf(0.002 / len(calls) ** 2)  # which one study in a thousand would pass by chance
+    sds = -ndtri(0.002 / len(calls) ** 2)  # which one study in a thousand would pass by chance
     for start, measures in _relatedness(calls) if calls.size else ():
         if cutoffs is None:  # most pairs are unrelated, so the middle ones show the noise
-            lower, middle, upper = np.quantile(measures, norm.cdf([-1, 0, 1]), axis=(1, 2))
+            lower, middle, upper = np.quantile(measures, ndtr([-1, 0, 1]), axis=(1, 2))
             cutoffs = middle + sds * (upper - lower) / 2
         unusual = (measures > cutoffs[:, None, None]).any(axis=0)
         found = np.argwhere(unusual & (measures[0] > FIRST_DEGREE)) + [start, 0]

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some, unknown
+from mlkit.names import as_list, as_text, look_up
+from mlkit.outcomes import Classes, Outcome
 from mlkit.study import annotation, cleaning, identifiers, joining
 from mlkit.study.related import joined_groups, related_pairs
 
@@ -55,6 +57,8 @@ class Study:
         The labels as typed; batches as text, or None if not declared.
     classes : list
         The labels, sorted, with `positive` last. Empty for a numeric outcome.
+    outcome : Outcome
+        What is predicted, with its `kind` and `score`.
     excluded : DataFrame
         The `reason` for each sample left out, indexed by sample ID.
 
@@ -89,18 +93,18 @@ class Study:
             raise InputError('Give the tables by name, as in tables={"otu": counts}.')
         self.title, self.notes, self.features = title, list(notes), dict(features or {})
         self.split_related = split_related
-        self.incomplete = cleaning.find(incomplete, ["drop", "keep"], "choice for incomplete")
+        self.incomplete = look_up(incomplete, ["drop", "keep"], "choice for incomplete")
         self.kinds = dict.fromkeys(sorted(tables), "continuous")
         for name, kind in (kinds or {}).items():
-            name = cleaning.find(name, tables, "table")
-            self.kinds[name] = cleaning.find(kind, cleaning.KINDS, "kind")
+            name = look_up(name, tables, "table")
+            self.kinds[name] = look_up(kind, cleaning.KINDS, "kind")
 
         metadata = cleaning.with_text_ids(metadata, "the metadata")
-        covariates = cleaning.listed(covariates)
-        self.target = cleaning.find(target, metadata, "metadata column")
-        self.group = cleaning.find(group, metadata, "metadata column") if group else None
-        self.batch = cleaning.find(batch, metadata, "metadata column") if batch else None
-        self.covariates = [cleaning.find(name, metadata, "metadata column") for name in covariates]
+        covariates = as_list(covariates)
+        self.target = look_up(target, metadata, "metadata column")
+        self.group = look_up(group, metadata, "metadata column") if group else None
+        self.batch = look_up(batch, metadata, "metadata column") if batch else None
+        self.covariates = [look_up(name, metadata, "metadata column") for name in covariates]
         self._all_metadata, self._kept_classes = metadata, classes
         self._identifiers: dict[str, pd.Series] = {}
         self._all_tables = {name: self._cleaned(name, tables[name]) for name in self.kinds}
@@ -122,6 +126,7 @@ class Study:
         self.y = labels.loc[ids].infer_objects()
         self.batches = self._design_column(self.batch)
         self.classes, self.positive = joining.classes_of(self.y, positive)
+        self.outcome: Outcome = Classes(self.y, self.classes)
         for name, table in self.tables.items():
             joining.refuse_copies(self.y, table, f"table {name}")
         joining.refuse_copies(self.y, self.metadata[self.covariates], "the covariates")
@@ -215,12 +220,12 @@ class Study:
             column = cleaning.with_text_ids(target.to_frame(target.name or "target"), "the target")
             target = column.columns[0]
             metadata = metadata.assign(**{target: column[target]})
-        target = cleaning.find(target, metadata, "metadata column")
+        target = look_up(target, metadata, "metadata column")
         labels = cleaning.as_labels(metadata[target])
         if positive is not None and classes is None and labels.nunique() > 2:
-            positive = cleaning.find(positive, labels.dropna().unique(), f"class of {target}")
-            positive = cleaning.as_text(positive)
-            labels = labels.map(cleaning.as_text, na_action="ignore")
+            positive = look_up(positive, labels.dropna().unique(), f"class of {target}")
+            positive = as_text(positive)
+            labels = labels.map(as_text, na_action="ignore")
             target = f"{target} ({positive} or not)"
             other = labels.notna() & (labels != positive)
             metadata = metadata.assign(**{target: labels.mask(other, f"not {positive}")})
@@ -255,9 +260,9 @@ class Study:
 
         `sources` maps each new name to its features. Sources may overlap.
         """
-        table = cleaning.find(table, self.tables, "table")
+        table = look_up(table, self.tables, "table")
         whole = self._all_tables[table]
-        sources = {name: cleaning.listed(wanted) for name, wanted in sources.items()}
+        sources = {name: as_list(wanted) for name, wanted in sources.items()}
         for wanted in sources.values():
             for feature in pd.Index(wanted).difference(whole.columns)[:1]:
                 raise unknown(f"feature in {table} called", feature, whole.columns)
@@ -372,8 +377,8 @@ class Study:
             rules.append((ids[missing.to_numpy(bool)], f"no value for {column}"))
         if classes is not None:
             found = labels.dropna().unique()
-            listed = cleaning.listed(classes)
-            wanted = [cleaning.find(label, found, f"class of {self.target}") for label in listed]
+            listed = as_list(classes)
+            wanted = [look_up(label, found, f"class of {self.target}") for label in listed]
             for label in sorted(set(found) - set(wanted)):
                 rules.append((ids[labels == label], f"{self.target} is {label}"))
         reasons = {sample: reason for samples, reason in reversed(rules) for sample in samples}
@@ -381,4 +386,4 @@ class Study:
         return table.sort_index().rename_axis("sample").to_frame()
 
     def _design_column(self, name: str | None) -> pd.Series | None:
-        return cleaning.as_labels(self.metadata[name].map(cleaning.as_text)) if name else None
+        return cleaning.as_labels(self.metadata[name].map(as_text)) if name else None

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from mlkit.errors import InputError, some
+from mlkit.names import fold_case
 from mlkit.preprocessing import proportions
 from mlkit.study import cleaning
 
@@ -58,7 +59,7 @@ def _misfits(trained: pd.DataFrame, new: pd.DataFrame, kind: str) -> list[str]:
 
 def _unseen_levels(trained: pd.Series, new: pd.Series) -> str:
     ours, theirs = (
-        pd.Series([cleaning.fold_case(v) for v in column if not cleaning.is_missing(v)], dtype=str)
+        pd.Series([fold_case(v) for v in column if not cleaning.is_missing(v)], dtype=str)
         for column in (trained, new)
     )
     if ours.empty or theirs.empty or (~theirs.isin(ours)).mean() <= UNSEEN:

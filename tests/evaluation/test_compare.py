@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 import mlkit
 from mlkit import InputError, Study, compare, folds, simulate
 from mlkit.evaluation import register
-from mlkit.evaluation.fold_fitting import Data, run_fold
+from mlkit.evaluation.fold_fitting import Job, run_fold
 from mlkit.models import learners
 
 QUICK = {"folds": 3, "repeats": 1, "inner_folds": 2}
@@ -46,7 +46,9 @@ def every_kind(n=48, seed=0):
 
 @pytest.fixture(autouse=True)
 def small_forest(monkeypatch):
-    monkeypatch.setitem(learners.LEARNERS, "forest", (*learners.LEARNERS["forest"][:3], [20]))
+    monkeypatch.setitem(
+        learners.LEARNERS, "forest", learners.LEARNERS["forest"]._replace(values=[20])
+    )
 
 
 @pytest.fixture(scope="module")
@@ -62,14 +64,16 @@ def test_held_out_rows_change_nothing_fitted(name):
     tables = {source: table.copy() for source, table in study.tables.items()}
     for source, table in tables.items():
         table.iloc[fold.test[1:]] = other.tables[source].iloc[fold.test[1:]]
-    changed = Data.of(study.replace(tables=tables), before.entries)
     labels = study.y.copy()
     labels.iloc[fold.test] = 1 - labels.iloc[fold.test]
-    after = run_fold(changed, fold, labels)[name]
+    changed = study.replace(tables=tables, metadata=study.metadata.assign(y=labels))
+    after = run_fold(Job.of(changed, before.entries), fold)[name]
     outcome = before.outcomes[0][name]
     assert after.settings == outcome.settings
-    assert_allclose(after.logs[0], outcome.logs[0], rtol=1e-12)  # the one row that was left alone
-    assert not np.allclose(after.logs[1:], outcome.logs[1:], rtol=1e-12, atol=0)
+    assert_allclose(
+        after.prediction[0], outcome.prediction[0], rtol=1e-12
+    )  # the one row that was left alone
+    assert not np.allclose(after.prediction[1:], outcome.prediction[1:], rtol=1e-12, atol=0)
 
 
 def test_no_split_divides_a_group(monkeypatch):
@@ -182,7 +186,9 @@ def test_leaving_one_batch_out():
     result = compare(study, "ridge", integration=False, leave_one_batch_out=True)
     assert [set(study.batches.iloc[fold.test]) for fold in result.splits] == [{"0"}, {"1"}]
     confounded = study.replace(metadata=study.metadata.assign(run=study.y))
-    with pytest.raises(InputError, match="each hold every class.*0 has 24 0, 0 1"):
+    with pytest.raises(
+        InputError, match="each hold every class.*0 has .'Class 0': 24, 'Class 1': 0"
+    ):
         compare(confounded, "ridge", leave_one_batch_out=True)
 
 

@@ -6,6 +6,7 @@ from scipy import stats
 from mlkit import folds
 from mlkit.evaluation.design import Design
 from mlkit.evaluation.statistics import Uncertainty, one_test_set
+from mlkit.outcomes import Classes
 
 FIVE = Uncertainty(folds=5, overlap=0.25, fewest=50, others=50)
 
@@ -51,7 +52,8 @@ def test_permutations_follow_the_design(paired, seed):
     groups = pd.Series(np.arange(80) // 2)
     batches = groups // 20
     y = pd.Series(np.where(np.arange(80) % 2 if paired else groups % (2 + 3 * batches), "a", "b"))
-    shuffled = Design(groups, batches, 5, 1, 0).permuted(y, np.random.default_rng(seed))
+    shuffled = Design(groups, batches, 5, 1, 0).permuted(Classes.of(y), np.random.default_rng(seed))
+    shuffled = shuffled.y.set_axis(y.index)
     assert (shuffled != y).any()
     assert set(shuffled.groupby(groups).nunique()) == {2 if paired else 1}
     assert pd.crosstab(shuffled, batches).equals(pd.crosstab(y, batches))
@@ -72,5 +74,6 @@ def test_one_test_set_covers_with_few_and_variable_cases(spread):
     rng, codes, truth = np.random.default_rng(0), np.repeat([1, 0], [10, 60]), 0.75
     shift = stats.norm.ppf(truth) * np.hypot(1, spread)
     draws = rng.normal(shift * codes, np.where(codes, spread, 1), (150, 70))
-    low, high = np.transpose([one_test_set(codes, scores[:, None], None) for scores in draws])
+    classes = Classes.of(codes)
+    low, high = np.transpose([one_test_set(classes, d[:, None], classes, None) for d in draws])
     assert np.mean((low <= truth) & (truth <= high)) >= 0.93 and np.mean(high - low) < 0.5

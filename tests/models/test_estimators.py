@@ -97,7 +97,7 @@ def test_compare_matches_grid_search(name):
     settings = outcome.tuning.drop(columns="score").to_dict("records")
     grid = [{f"model__{key}": [value] for key, value in s.items()} for s in settings]
     pipeline = Pipeline([("scale", StandardScaler()), ("model", REFERENCES[name])])
-    search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=folds.inner(y, None, 3, 0))
+    search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=folds.stratified(y, None, 3, 0))
     search.fit(X, y == "control")
     assert_allclose(outcome.tuning["score"], search.cv_results_["mean_test_score"], atol=1e-9)
     assert outcome.settings == settings[search.cv_results_["mean_test_score"].round(12).argmax()]
@@ -105,7 +105,8 @@ def test_compare_matches_grid_search(name):
     best = pipeline.set_params(**{f"model__{k}": v for k, v in outcome.settings.items()}).fit(X, y)
     new = study.X.iloc[test]
     theirs = best.predict_proba(new)[:, 1] if name in LEARNERS else best.decision_function(new)
-    assert_allclose(result.entries[name].estimator.fit(X, y).raw_scores(new), theirs, atol=2e-3)
+    ours = result.entries[name].estimator.fit(X, y)
+    assert_allclose(ours.fit_.scores(ours.layout_.sources(new)).ravel(), theirs, atol=2e-3)
     reported = result.predictions.query("model == @name and fold == 0")["score"]
     assert np.corrcoef(reported, theirs)[0, 1] < -0.9999  # for "case", so the other way up
 

@@ -6,8 +6,9 @@ import pandas as pd
 
 from mlkit.evaluation.comparison import Comparison
 from mlkit.models import kernel_sets
-from mlkit.models.integration import LateIntegration, TunedMKL
-from mlkit.models.learners import LEARNERS, TunedLearner
+from mlkit.models.integration import LateIntegration
+from mlkit.models.learners import TunedLearner
+from mlkit.models.mkl import TunedMKL
 from mlkit.preprocessing import Preparation
 
 STEPS = {
@@ -31,51 +32,16 @@ KERNELS = {
     "clinical": "the mean over variables of a similarity from 0 to 1: equality for a category, and "
     "for a number one less the difference as a share of the training range",
 }
-# What each model is, and whom to cite. A learner's fixed settings fill the gaps.
-MODELS = {
-    "ridge": ("logistic regression with an L2 penalty", ""),
-    "lasso": ("logistic regression with an L1 penalty", "tibshirani1996"),
-    "elastic_net": ("logistic regression with an equal mix of L1 and L2 penalties", "zou2005"),
-    "linear_svm": ("a support vector machine with a linear kernel", "cortes1995"),
-    "rbf_svm": ("a support vector machine with a radial basis function kernel", "cortes1995"),
-    "mlp": (
-        "a neural network with one hidden layer of {hidden_layer_sizes[0]} rectified units, "
-        "trained by Adam for up to {max_iter} epochs with weight decay alpha",
-        "",
-    ),
-    "tree": ("a classification tree with at least {min_samples_leaf} samples in a leaf", ""),
-    "forest": ("a random forest of {values[0]} trees, which was not tuned", "breiman2001"),
-    "boosting": ("gradient-boosted trees with a learning rate of {learning_rate}", "friedman2001"),
-    "mkl": (
-        "multiple kernel learning: a support vector machine on a sum of the tables' kernels, with "
-        "non-negative weights that sum to one and are learned with it",
-        "rakotomamonjy2008",
-    ),
-    "one_kernel": ("a support vector machine on the table's own kernel", "cortes1995"),
-    "mean_kernel": ("a support vector machine on the mean of the tables' kernels", ""),
-    "early": ("one RBF support vector machine on all features side by side", ""),
-    "late": ("a support vector machine per table, stacked on out-of-fold scores", ""),
-    "late_average": ("a support vector machine per table, with probabilities averaged", ""),
-    "late_vote": ("a support vector machine per table, each with one vote", ""),
-    "best_source": ("the support vector machine of the table with the best inner AUC", ""),
-    "source": ("a support vector machine on that table's kernel alone", ""),
-    "chance": ("the same prediction for every sample", ""),
-    "covariates": ("ridge logistic regression on the covariates alone", ""),
-    "batch": ("ridge logistic regression on the batch alone", ""),
-}
 
 
 def described(result: Comparison) -> pd.DataFrame:
     """Give each model's role, a description and a reference."""
     rows = []
     for name, entry in result.entries.items():
-        key = "source" if entry.role == "source" else name
+        text, citation = entry.description, entry.record.citation if entry.record else ""
         if isinstance(entry.estimator, TunedMKL) and len(result.study.tables) == 1:
-            key = "one_kernel"
-        text, reference = MODELS[key]
-        if key in LEARNERS:
-            text = text.format(**LEARNERS[key][1], values=LEARNERS[key][3])
-        rows.append([name, entry.role, text, reference])
+            text, citation = "a support vector machine on the table's own kernel", "cortes1995"
+        rows.append([name, entry.role, text, citation])
     columns = ["model", "role", "description", "reference"]
     return pd.DataFrame(rows, columns=columns).set_index("model")
 
@@ -105,11 +71,11 @@ def grids(result: Comparison) -> pd.DataFrame:
     """Give each tuned setting's grid, and the values chosen, over all the outer folds."""
     rows = []
     for name in result.entries:
-        outcomes = [outcome for _, outcome in result.by_fold(name)]
-        curves = [o.tuning.drop(columns="score") for o in outcomes if o.tuning is not None]
+        results = [found for _, found in result.by_fold(name)]
+        curves = [o.tuning.drop(columns="score") for o in results if o.tuning is not None]
         for setting in curves[0] if curves and len(curves[0]) > 1 else ():
             tried = pd.DataFrame([curve[setting].to_numpy() for curve in curves])
-            chosen = pd.Series([outcome.settings[setting] for outcome in outcomes])
+            chosen = pd.Series([found.settings[setting] for found in results])
             grid = [tried.iloc[0].nunique(), tried.min(axis=None), tried.max(axis=None)]
             at_ends = [(chosen == end).sum() for end in (tried.min(axis=1), tried.max(axis=1))]
             rows.append([name, setting, *grid, chosen.median(), *at_ends])

@@ -6,7 +6,6 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from mlkit import folds
 from mlkit.appendix.analysis import samples
 from mlkit.appendix.analysis.models import described, grids, preparation
 from mlkit.appendix.results import Results
@@ -14,8 +13,11 @@ from mlkit.errors import InputError
 from mlkit.evaluation import register
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.cross_validation import compare, planned
+from mlkit.evaluation.entries import refuse_unfit
 from mlkit.io.config import Plan
-from mlkit.study import Study, cleaning
+from mlkit.models.inner_folds import part_of
+from mlkit.names import as_text, look_up
+from mlkit.study import Study
 from mlkit.study.new_samples import validation_set
 
 MOST_SHUFFLED = 300  # with more features, permutation importance would outlast everything else
@@ -64,12 +66,12 @@ def analyse(
 def checked(study: Study, plan: Plan, external: Study | None) -> list[str]:
     """Refuse what cannot be run, without fitting anything. Return the models, primary first."""
     names = [*filter(None, [plan.primary]), *(plan.models or register.DEFAULT)]
-    models = list(dict.fromkeys(cleaning.find(name, register.MODELS, "model") for name in names))
+    models = list(dict.fromkeys(look_up(name, register.MODELS, "model") for name in names))
     _, entries, _ = planned(study, models, plan.folds, plan.repeats, plan.seed)
     if external is not None:
         try:
             validation_set(study, external)
-            register.refuse_unfit(study, {models[0]: entries[models[0]]}, np.arange(len(study.y)))
+            refuse_unfit(study, {models[0]: entries[models[0]]}, np.arange(len(study.y)))
         except InputError as error:
             raise InputError(f"In the [external] cohort: {error}") from None
     return [name for name in models if name in entries]
@@ -78,14 +80,11 @@ def checked(study: Study, plan: Plan, external: Study | None) -> list[str]:
 def _facts(result: Comparison) -> dict:
     study = result.study
     trained = [
-        folds.class_sizes(
-            study.y.iloc[f.train], None if study.groups is None else study.groups.iloc[f.train]
-        ).min()
-        for f in result.splits
+        study.outcome[f.train].sizes(part_of(study.groups, f.train)).min() for f in result.splits
     ]
     mixed = study.groups is not None and (study.y.groupby(study.groups).nunique() > 1).any()
     return {
-        "title": cleaning.as_text(study.title) or f"Predicting {study.target}",
+        "title": as_text(study.title) or f"Predicting {study.target}",
         "target": study.target,
         "classes": [str(label) for label in study.classes],
         "positive": None if study.positive is None else str(study.positive),
@@ -127,7 +126,7 @@ def _by_sample(result: Comparison, show_ids: bool) -> Tables:
 
 
 def _explanations(result: Comparison) -> Tables:
-    for name in [name for name in result.models if name in ("lasso", "elastic_net")][:1]:
+    for name in [name for name in result.models if register.MODELS[name].sparse][:1]:
         yield "selection", result.selection(name).assign(model=name)
     if result.study.X.shape[1] <= MOST_SHUFFLED:
         yield "importance", result.importance()

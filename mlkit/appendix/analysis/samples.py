@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mlkit.io.summary import units
+from mlkit.names import as_text
 from mlkit.study import Study, cleaning
 
 MOST_LEVELS, MOST_VARIABLES = 8, 20
@@ -100,7 +101,7 @@ def _summaries(column: pd.Series, members: pd.Series) -> Iterator[dict]:
         yield {"level": "", **quartiles}
     elif len(levels) <= MOST_LEVELS:
         for level in sorted(levels):
-            yield {"level": cleaning.as_text(level), "count": (values == level).sum()}
+            yield {"level": as_text(level), "count": (values == level).sum()}
     else:  # so many levels could be names
         yield {"level": f"any of {len(levels)} values", "count": values.notna().sum()}
     if column.isna().any():

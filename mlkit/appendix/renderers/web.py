@@ -12,7 +12,7 @@ from mlkit.appendix.text import sections
 from mlkit.appendix.text.blocks import Document, Figure, Table, paragraph, plain
 from mlkit.appendix.text.references import REFERENCES
 from mlkit.errors import InputError
-from mlkit.study import cleaning
+from mlkit.names import look_up
 
 WIDTH = 680
 PAGE = """<!DOCTYPE html>
@@ -35,7 +35,7 @@ def show(results: Results, section: str | None = None) -> None:
         raise InputError("Give `show` the results of `appendix.read`, `build` or `analyse`.")
     document = sections.document(results)
     every = headings(document)
-    for heading in every if section is None else [cleaning.find(section, every, "section")]:
+    for heading in every if section is None else [look_up(section, every, "section")]:
         if section is None and heading != "Title":
             display({"text/html": f"<h2>{heading}</h2>"}, raw=True)
         for data, metadata in displays(document, heading):

@@ -1,0 +1,115 @@
+"""What every kind of outcome must provide.
+
+A model's output goes through three forms. Its *scores* are raw, with a column for each of the
+outcome's `targets`. A calibration turns them into *evidence*, the departure from what would be
+predicted with no features. A *prediction* is what users are given, and what is measured.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from copy import copy
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mlkit.folds import Split
+
+
+class Score(NamedTuple):
+    """The headline measure of an outcome. Higher is better, and 1 is perfect."""
+
+    name: str
+    long_name: str
+    chance: float
+    lowest: float
+    # From the score, its half-width, and the two counts of `Outcome.units`, to a 95% interval.
+    interval: Callable[[float, float, int, int], tuple[float, float]]
+
+
+class Outcome(ABC):
+    """The values to predict, for some samples. `outcome[rows]` is the same for those rows."""
+
+    kind: ClassVar[str]
+    score: ClassVar[Score]
+    estimator_type: ClassVar[str | None]  # in scikit-learn's terms
+    y: Any  # as an estimator's `fit` takes it
+
+    @classmethod
+    @abstractmethod
+    def of(cls, y: Any) -> Self:
+        """Check what was given to an estimator's `fit`."""
+
+    @staticmethod
+    def as_y(y: Any) -> Any:
+        """Return values in the form that `y` has."""
+        return pd.Series(np.ravel(y))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        part = copy(self)
+        part.y = self.y.iloc[rows]
+        return part
+
+    # Splitting
+
+    @abstractmethod
+    def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[Split]:
+        """Return balanced folds of whole groups, each of which can be scored."""
+
+    @abstractmethod
+    def sizes(self, groups: ArrayLike | None) -> pd.Series:
+        """Count the independent units of each sort that every fold needs, such as each class."""
+
+    def units(self, groups: ArrayLike | None) -> tuple[int, int]:
+        """Count the independent units of the scarcest sort, and all the others."""
+        sizes = self.sizes(groups)
+        return int(sizes.min()), int(sizes.sum() - sizes.min())
+
+    # Fitting
+
+    @property
+    @abstractmethod
+    def targets(self) -> np.ndarray:
+        """What a model of numbers is fitted to, as (targets, samples)."""
+
+    @abstractmethod
+    def tuning_score(self, scores: np.ndarray, train: Self) -> np.ndarray:
+        """Score raw scores, shaped (..., samples, targets), from models fitted to `train`."""
+
+    @abstractmethod
+    def calibration(self, scores: np.ndarray) -> Any:
+        """Learn to turn held-out scores, shaped (models, samples, targets), into evidence."""
+
+    @abstractmethod
+    def predicted(self, decisions: np.ndarray) -> np.ndarray:
+        """Return what an estimator's `predict` gives, from its decision values."""
+
+    @abstractmethod
+    def estimator_score(self, predicted: np.ndarray, weights: Any) -> float:
+        """Return what an estimator's `score` gives."""
+
+    # Judging
+
+    @abstractmethod
+    def predicted_by(self, model: Any, X: pd.DataFrame) -> np.ndarray:
+        """Return a fitted estimator's prediction, with a row for each sample."""
+
+    @abstractmethod
+    def score_of(self, prediction: np.ndarray, train: Self) -> np.ndarray:
+        """Score predictions, shaped (..., samples, columns), from models fitted to `train`."""
+
+    @abstractmethod
+    def measures(self, prediction: np.ndarray, train: Self) -> dict[str, float]:
+        """Return the `score`, and the other measures of one prediction."""
+
+    @abstractmethod
+    def table(self, prediction: np.ndarray) -> pd.DataFrame:
+        """Tabulate a prediction for new samples, from a model fitted to these."""
+
+    @abstractmethod
+    def of_cohort(self, other: Self) -> Self:
+        """Return another cohort's outcome in this one's terms, or refuse it."""
