@@ -1,15 +1,18 @@
-"""Find the notebooks, copy them out, and open them in JupyterLab."""
+"""Find the notebooks, copy them out with the manual, and open them in JupyterLab."""
 
 import os
-import shutil
+import re
 from pathlib import Path
 
 from mlkit.errors import InputError, some
 
 PACKAGE = Path(__file__).parent
 INSTALLED = (PACKAGE / "notebooks").is_dir()
-NOTEBOOKS = (PACKAGE if INSTALLED else PACKAGE.parent) / "notebooks"
+ROOT = PACKAGE if INSTALLED else PACKAGE.parent
+NOTEBOOKS = ROOT / "notebooks"
 FIRST = "00_start_here.ipynb"
+MANUAL = ["README.md", "docs/*.md", "docs/images/*", "data/*/README.md", "data/licences/*"]
+LINK = re.compile(rb"(?<=\]\()[\w./-]+(?=[#)])")
 
 
 def shipped(folder: Path = NOTEBOOKS) -> list[Path]:
@@ -18,14 +21,34 @@ def shipped(folder: Path = NOTEBOOKS) -> list[Path]:
     return [f for f in files if not any(p[0] in "._" for p in f.relative_to(folder).parts)]
 
 
+def places() -> dict[Path, Path]:
+    """Say where each file goes in a copy: the notebooks at the top, and the rest in `manual`."""
+    pages = [path for pattern in MANUAL for path in sorted(ROOT.glob(pattern))]
+    notebooks = {path: path.relative_to(NOTEBOOKS) for path in shipped()}
+    return notebooks | {path: "manual" / path.relative_to(ROOT) for path in pages}
+
+
+def relinked(original: Path, places: dict[Path, Path]) -> bytes:
+    """Return a file's content, with its Markdown links leading to the files' new `places`."""
+
+    def moved(link: re.Match[bytes]) -> bytes:
+        target = Path(os.path.normpath(original.parent / link[0].decode()))
+        if target not in places:
+            return link[0]
+        return Path(os.path.relpath(places[target], places[original].parent)).as_posix().encode()
+
+    content = original.read_bytes()
+    return LINK.sub(moved, content) if original.suffix in (".ipynb", ".md") else content
+
+
 def copy_notebooks(folder: Path) -> list[Path]:
-    """Copy each notebook that `folder` lacks, and return the new files."""
-    copied = []
-    for original in shipped():
-        copy = folder / original.relative_to(NOTEBOOKS)
-        if not os.path.lexists(copy):
+    """Copy each notebook and page of the manual that `folder` lacks, and return the new files."""
+    copied, new_places = [], places()
+    for original, place in new_places.items():
+        if not os.path.lexists(copy := folder / place):
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copied.append(shutil.copyfile(original, copy))
+            copy.write_bytes(relinked(original, new_places))
+            copied.append(copy)
     return copied
 
 
@@ -63,9 +86,10 @@ def arguments(folder: Path | None, options: list[str]) -> list[str]:
             flush=True,
         )
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    root, first = (folder, FIRST) if folder else (ROOT, f"notebooks/{FIRST}")
     return [
-        f"--ServerApp.root_dir={(folder or NOTEBOOKS).resolve()}",
-        f"--LabApp.default_url=/lab/tree/{FIRST}",
+        f"--ServerApp.root_dir={root.resolve()}",
+        f"--LabApp.default_url=/lab/tree/{first}",
         *(["--allow-root"] if as_root else []),
         *options,
     ]

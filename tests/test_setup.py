@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from mlkit import cli, lab
+from mlkit.appendix import provenance
 
 
 def test_imports_point_down_the_layers(root):
@@ -115,11 +117,40 @@ def test_ctrl_c_stops_a_refresh_quietly(tmp_path):
     assert nbformat.read(tmp_path / "a.ipynb", 4).cells[0].execution_count is None
 
 
+def dead_links(folder):
+    pages = [path for path in folder.rglob("*") if path.suffix in (".md", ".ipynb")]
+    link = r"\]\((?!https?:|#)([^)#\s]+\.\w+)"
+    links = [(page, to) for page in pages for to in re.findall(link, page.read_text("utf8"))]
+    assert any(to.endswith("docs/glossary.md") for _, to in links)
+    targets = {(page.name, to): (page.parent / to).resolve() for page, to in links}
+    return [key for key, to in targets.items() if not (to.exists() and to.is_relative_to(folder))]
+
+
+def test_every_link_works_in_a_copy(tmp_path):
+    lab.copy_notebooks(tmp_path)
+    assert not dead_links(tmp_path) and (tmp_path / lab.FIRST).exists()
+
+
+def test_a_wheel_has_the_manual_and_the_same_code(root, tmp_path):
+    builders = pytest.importorskip("hatchling.builders.wheel")
+    [wheel] = builders.WheelBuilder(str(root)).build(directory=str(tmp_path), versions=["standard"])
+    shutil.unpack_archive(wheel, tmp_path / "unpacked", "zip")
+    script = (
+        "from mlkit import lab; from mlkit.appendix import provenance; assert lab.INSTALLED;"
+        "lab.arguments(None, []); print(provenance.versions()['mlkit code'])"
+    )
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, text=True)
+    assert not dead_links(tmp_path / "mlkit-notebooks")
+    assert said.split()[-1] == provenance.versions()["mlkit code"]
+    assert list(tmp_path.glob("unpacked/*.data/data/share/jupyter/lab/settings/overrides.d/*"))
+
+
 def test_copying_never_overwrites(tmp_path):
     (tmp_path / lab.FIRST).write_text("mine")
     copied = lab.copy_notebooks(tmp_path)
     assert (tmp_path / lab.FIRST).read_text() == "mine"
-    assert len(copied) == len(lab.shipped()) - 1 and not lab.copy_notebooks(tmp_path)
+    assert len(copied) == len(lab.places()) - 1 and not lab.copy_notebooks(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,8 @@ def versions() -> dict[str, str]:
             found[name] = installed.version
             needs = map(Requirement, installed.requires or [])
             waiting += [r.name for r in needs if not r.marker or r.marker.evaluate({"extra": ""})]
-    sources = sorted(p for p in lab.PACKAGE.rglob("*.py") if p.parent.name != "data")
+    beside = {path for name in ("data", "docs") for path in lab.PACKAGE.glob(f"{name}/**/*.py")}
+    sources = sorted(set(lab.PACKAGE.rglob("*.py")) - beside)  # a wheel has those in the package
     code = sha256("".join(path.read_text("utf8") for path in sources).encode()).hexdigest()
     ours = {"mlkit": found.pop(DISTRIBUTION), "mlkit code": code[:16]}
     found["freetype"] = __freetype_version__  # it draws the figures' text, and varies by installer

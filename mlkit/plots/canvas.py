@@ -102,6 +102,7 @@ def _frame(ax: Axes) -> list:
         ticks = list(axis.get_majorticklocs())
         described += [list(axis.get_view_interval()), axis.get_scale(), axis.get_label_text()]
         described += [ticks, axis.get_major_formatter().format_ticks(ticks)]
+        described += [any(line.get_visible() for line in axis.get_gridlines())]
     return described
 
 

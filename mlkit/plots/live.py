@@ -13,6 +13,11 @@ from IPython.display import display
 from mlkit.errors import InputError
 from mlkit.plots.canvas import Canvas, paint_own_figure
 
+# ipywidgets paints a black arrow whatever the theme. The browser's own takes the text's colour.
+MENU_STYLE = """<style>
+.mlkit-live .widget-dropdown > select { appearance: auto; background-image: none; padding-right: 0 }
+</style>"""
+
 
 def explore(
     draw: Callable[..., Any],
@@ -73,6 +78,9 @@ class LiveFigure:
         self.problem = widgets.Label()
         self.box = widgets.VBox([*self.controls.values(), self.image, self.problem])
         self.problem.layout.display = "none"
+        if any(isinstance(control, widgets.Dropdown) for control in self.controls.values()):
+            self.box.children += (widgets.HTML(MENU_STYLE, layout={"display": "none"}),)
+            self.box.add_class("mlkit-live")
         for control in self.controls.values():
             control.observe(self._redraw, "value")
 
@@ -91,14 +99,15 @@ class LiveFigure:
         self.problem.layout.display = "none"
 
     def __repr__(self) -> str:
-        return f"<Live figure: {', '.join(f'{k}={_label(v)}' for k, v in self.values.items())}>"
+        return f"<Live figure: {', '.join(f'{k}={label(v)}' for k, v in self.values.items())}>"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         picture = b64encode(self.image.value).decode()
         return self.box._repr_mimebundle_() | {"image/png": picture, "text/plain": repr(self)}
 
 
-def _label(value: Any) -> str:
+def label(value: Any) -> str:
+    """Write a control's value as its readout shows it."""
     return f"{float(value):.4g}" if isinstance(value, float) else str(value)
 
 
@@ -115,10 +124,10 @@ def _control(name: str, spec: Any, start: Any) -> widgets.ValueWidget:
     elif all(isinstance(option, Real) for option in options):
         middle = options[len(options) // 2] if start is None else start
         nearest = min(options, key=lambda option: abs(option - middle))
-        control = widgets.SelectionSlider(options=[(_label(o), o) for o in options], value=nearest)
+        control = widgets.SelectionSlider(options=[(label(o), o) for o in options], value=nearest)
     else:
         chosen = start if start in options else options[0]
-        control = widgets.Dropdown(options=[(_label(o), o) for o in options], value=chosen)
+        control = widgets.Dropdown(options=[(label(o), o) for o in options], value=chosen)
     control.description = name.replace("_", " ")
     control.style.description_width = "9em"
     control.layout = {"width": "32em", "max_width": "95%"}

@@ -7,9 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from io import BytesIO
 
 import nbformat
+import numpy as np
 import pytest
+from PIL import Image
 
 from mlkit import appendix, lab
 
@@ -22,6 +25,7 @@ QUIET = [
     "--disable-quic",
 ]
 LIVE = "import mlkit\nmlkit.explore(lambda ax, k=1: ax.plot([0, k, 1]), k=[1, 2, 3])"
+MENU = "import mlkit\nmlkit.explore(lambda ax, word: ax.set_title(word), word=['a', 'b', 'c'])"
 BAR = "_ = mlkit.compare(mlkit.simulate.linear(40, 5).study, 'ridge')\nprint('finished')"
 
 
@@ -34,7 +38,7 @@ def wait_for(find, what):
 
 
 @contextmanager
-def server(home):
+def server(home, copy=True):
     """Start `mlkit lab` with settings of its own, and yield what it says of itself."""
     places = ["CONFIG", "DATA", "RUNTIME"]
     env = os.environ | {f"JUPYTER_{place}_DIR": str(home / place) for place in places}
@@ -45,7 +49,7 @@ def server(home):
         "-m",
         "mlkit",
         "lab",
-        home / "course",
+        *[home / "course"] * copy,
         "--no-browser",
         *offline,
         never,
@@ -125,3 +129,48 @@ def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(tmp_pa
     assert appendix.verify(out)
     appendix.build(study, out, **draft)
     assert (out / "appendix.ipynb").read_bytes() == written
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
+def test_a_menu_takes_the_arrow_keys_and_shows_its_arrow_in_the_dark(tmp_path):
+    theme = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    theme.mkdir(parents=True)
+    (theme / "themes.jupyterlab-settings").write_text('{"theme": "JupyterLab Dark"}')
+    (tmp_path / "course").mkdir()
+    cells = [nbformat.v4.new_code_cell(source) for source in ("1", MENU, "2")]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=kernel)
+    nbformat.write(notebook, tmp_path / "course/menu.ipynb")
+    with playwright.sync_playwright() as driver, server(tmp_path) as about:
+        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
+        page.set_default_timeout(90_000)
+        page.goto(f"{about['url']}lab/tree/menu.ipynb?token={about['token']}")
+        page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
+        page.click(".lm-MenuBar-itemLabel:text-is('Run')")
+        page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
+        menu, image = page.locator(".widget-dropdown select"), page.locator("img.widget-image")
+        pixels = np.asarray(Image.open(BytesIO(menu.screenshot())).convert("L"))
+        corner = pixels[5:-5, -22:-3]
+        assert np.median(corner) < 80 and corner.max() > 180
+        before = image.get_attribute("src")
+        menu.focus()
+        for key, word in [("ArrowDown", "b"), ("ArrowDown", "c"), ("ArrowUp", "b")]:
+            page.keyboard.press(key)
+            playwright.expect(menu).to_have_value(word)
+        wait_for(lambda: image.get_attribute("src") != before, "the figure to change")
+        page.goto("about:blank")
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
+@pytest.mark.parametrize("copy", [True, False], ids=["copy", "clone"])
+def test_a_lessons_link_opens_the_manual_as_a_page(tmp_path, copy):
+    with playwright.sync_playwright() as driver, server(tmp_path, copy) as about:
+        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
+        page.set_default_timeout(90_000)
+        page.goto(f"{about['url']}?token={about['token']}")
+        page.wait_for_selector(".lm-TabBar-tab:has-text('00_start_here')")
+        lesson = f"{'' if copy else 'notebooks/'}03_kernels.ipynb"
+        page.goto(f"{about['url']}lab/tree/{lesson}?reset")
+        page.locator(".jp-Notebook:visible a[href*='docs/data.md']").first.click()
+        page.wait_for_selector(".jp-MarkdownViewer:visible td:has-text('airway')")
+        page.goto("about:blank")
