@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """Input that mlkit cannot use. The message says what is wrong, where, and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """Have a notebook show the message alone. `%debug` still finds where it arose."""
+        return [f"InputError: {self}"]
+
 
 def some(items: Iterable[object], most: int = 5) -> str:
     """List the first few items, and count the rest."""

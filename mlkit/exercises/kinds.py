@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+
+from mlkit.exercises.matching import FEWEST_DECIMALS, misshapen, numbers, rounding_error, same, slip
 
 BLANK = "There is no answer yet. Write one in the cell above, run that cell, then run this one."
 Inputs = Callable[[np.random.Generator], tuple]
@@ -32,7 +34,11 @@ class Quick:
         for wrong, message in self.mistakes.items():
             if same(answer, wrong, self.tolerance):
                 return message
-        return _misshapen(answer, self.right) or "That is not it. Try working it through on paper."
+        return (
+            misshapen(answer, self.right)
+            or slip(answer, self.right, self.tolerance)
+            or "That is not it. Try working it through on paper."
+        )
 
 
 @dataclass
@@ -40,7 +46,8 @@ class Function:
     """A function to write, which must agree with `right` on arguments drawn by `inputs`.
 
     `mistakes` maps what the student is told to a function that makes that mistake. Where many
-    results are right, `view` turns a result into something that they all share.
+    results are right, `view` turns an array into something that they all share. The function may
+    round its result to two decimals or more.
 
     >>> double = Function(lambda rng: (rng.normal(),), lambda x: 2 * x, {"Twice!": lambda x: x})
     >>> double.fault(lambda x: x + x), double.fault(lambda x: x)
@@ -52,7 +59,8 @@ class Function:
     mistakes: Mapping[str, Callable]
     tolerance: float = 1e-6
     tries: int = 5
-    view: Callable = field(default=lambda result: result)
+    view: Callable | None = None
+    decimals: ClassVar[int | None] = FEWEST_DECIMALS
 
     def fault(self, answer: Any, first_seed: int = 0) -> str | None:
         if not callable(answer):
@@ -68,20 +76,34 @@ class Function:
 
     def _fault_in(self, result: Any, args: tuple) -> str | None:
         def result_of(function: Callable) -> Any:
-            return self.view(function(*deepcopy(args)))
+            return self._viewed(function(*deepcopy(args)))
 
-        result, expected = self.view(result), result_of(self.right)
-        if same(result, expected, self.tolerance):
+        tolerance = self.tolerance + self._viewed_rounding(result)
+        result, expected = self._viewed(result), result_of(self.right)
+        if same(result, expected, tolerance, self.decimals):
             return None
-        if fault := _misshapen(result, expected):
+        if fault := misshapen(result, expected):
             return fault
-        for message, mistake in self.mistakes.items():
-            if same(result, result_of(mistake), self.tolerance):
-                return message
-        return (
+        mistaken = {message: result_of(mistake) for message, mistake in self.mistakes.items()}
+        for decimals in (None, self.decimals):  # an exact match is the likelier explanation
+            for message, wrong in mistaken.items():
+                if same(result, wrong, tolerance, decimals):
+                    return message
+        return slip(result, expected, tolerance, self.decimals) or (
             "The values are not right, and it is not a mistake that this check knows. "
             "Open the hints, and try a case small enough to work by hand."
         )
+
+    def _viewed(self, result: Any) -> Any:
+        return result if self.view is None else self.view(result)
+
+    def _viewed_rounding(self, result: Any) -> float:
+        """Return how far the view may have moved because the result was rounded."""
+        sizes = numbers(result)
+        if self.view is None or self.decimals is None or sizes is None:
+            return 0.0
+        largest = np.abs(sizes) + rounding_error(sizes, self.decimals)
+        return np.max(self.view(largest) - self.view(np.abs(sizes)))
 
 
 class Personal(Function):
@@ -90,6 +112,8 @@ class Personal(Function):
     >>> Personal(lambda rng: (rng.normal(size=9),), np.mean, {}).fault(5.0, first_seed=1)[:24]
     'The values are not right'
     """
+
+    decimals = None  # the question says how many it needs
 
     def fault(self, answer: Any, first_seed: int = 0) -> str | None:
         return self._fault_in(answer, self.inputs(np.random.default_rng(first_seed)))
@@ -106,46 +130,3 @@ def ask(
     'Twice!'
     """
     return kind(inputs, right, {text: partial(right, slip=s) for s, text in told.items()}, tol)
-
-
-def same(answer: Any, expected: Any, tolerance: float) -> bool:
-    """Compare text without regard to case, tuples part by part, and numbers to a tolerance."""
-    if isinstance(expected, str):
-        return isinstance(answer, str) and answer.strip().casefold() == expected.casefold()
-    if isinstance(expected, tuple):
-        return _count(answer) == len(expected) and all(
-            same(a, e, tolerance) for a, e in zip(answer, expected, strict=True)
-        )
-    values = _numbers(answer)
-    if values is None or values.shape != np.shape(expected):
-        return False
-    return np.allclose(values, expected, rtol=1e-6, atol=tolerance)
-
-
-def _misshapen(answer: Any, expected: Any) -> str | None:
-    if isinstance(expected, str):
-        return None if isinstance(answer, str) else "The answer should be text, in quotes."
-    if isinstance(expected, tuple):
-        if _count(answer) != len(expected):
-            return f"The answer should have {len(expected)} parts, with commas between them."
-        return next(filter(None, map(_misshapen, answer, expected)), None)
-    values = _numbers(answer)
-    if values is None:
-        return f"The answer should be numerical, and yours is a {type(answer).__name__}."
-    if values.shape != np.shape(expected):
-        wanted = f"shape {np.shape(expected)}" if np.ndim(expected) else "a single number"
-        return f"Your answer has shape {values.shape}, where the check expected {wanted}."
-    if not np.isfinite(values).all():
-        return "Your answer holds nan or inf. Look for a division by zero, or a missing value."
-    return None
-
-
-def _count(answer: Any) -> int | None:
-    return len(answer) if isinstance(answer, tuple | list) or np.ndim(answer) else None
-
-
-def _numbers(answer: Any) -> np.ndarray | None:
-    try:
-        return np.asarray(answer, dtype=float)
-    except (TypeError, ValueError):
-        return None

@@ -3,11 +3,12 @@
 from functools import partial
 
 import numpy as np
-from sklearn.linear_model import Ridge, lasso_path
+from sklearn.linear_model import Lasso, Ridge, lasso_path
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler, scale
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _table(rng: np.random.Generator, n: int = 30, p: int = 6) -> tuple:
@@ -17,7 +18,7 @@ def _table(rng: np.random.Generator, n: int = 30, p: int = 6) -> tuple:
     return Z * rng.uniform(0.2, 9, p) + rng.normal(0, 4, p), y
 
 
-def _pulls(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _covariances(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return X.T @ (y - y.mean()) / len(y)
 
 
@@ -42,7 +43,7 @@ def _screened_error(X: np.ndarray, y: np.ndarray, k: int, leaks: tuple = ()) -> 
     errors = []
     for rest, held in KFold(5).split(X):
         seen = slice(None) if "choice" in leaks else rest
-        best = np.argsort(np.abs(_pulls(scale(X[seen]), y[seen])))[-k:]
+        best = np.argsort(np.abs(_covariances(scale(X[seen]), y[seen])))[-k:]
         Z = StandardScaler().fit(X if "scale" in leaks else X[rest]).transform(X)[:, best]
         new = scale(Z[held]) if "own scale" in leaks else Z[held]
         errors.append(np.mean((y[held] - Ridge(alpha=10).fit(Z[rest], y[rest]).predict(new)) ** 2))
@@ -63,7 +64,7 @@ def _one_se(X: np.ndarray, y: np.ndarray, slip: str = "") -> tuple:
 
 
 EXERCISES = {
-    "fine": Quick(
+    "penalty_C": Quick(
         1 / (250 * 0.02),
         {
             50: "scikit-learn adds the losses up where we average them, so n must come into it.",
@@ -74,15 +75,17 @@ EXERCISES = {
     ),
     "lambda_max": Function(
         _table,
-        lambda X, y: np.abs(_pulls(scale(X), y)).max(),
+        lambda X, y: np.abs(_covariances(scale(X), y)).max(),
         {
-            "A weight can leave zero downwards too.": lambda X, y: _pulls(scale(X), y).max(),
-            "The columns have not been standardised.": lambda X, y: np.abs(_pulls(X, y)).max(),
+            "A weight can leave zero downwards too.": lambda X, y: _covariances(scale(X), y).max(),
+            "The columns have not been standardised.": lambda X, y: np.abs(
+                _covariances(X, y)
+            ).max(),
             "Our loss is an average: you have left out n.": (
-                lambda X, y: np.abs(_pulls(scale(X), y)).max() * len(y)
+                lambda X, y: np.abs(_covariances(scale(X), y)).max() * len(y)
             ),
             "Very close. Standardise with the SD that divides by n, as NumPy's does.": (
-                lambda X, y: np.abs(_pulls(X / X.std(axis=0, ddof=1), y)).max()
+                lambda X, y: np.abs(_covariances(X / X.std(axis=0, ddof=1), y)).max()
             ),
         },
     ),
@@ -90,7 +93,7 @@ EXERCISES = {
         Function,
         _sweep_inputs,
         _sweep,
-        cut="Only a share of λ belongs to the threshold.",
+        cut="Only a proportion of λ belongs to the threshold.",
         shrink="The ridge part of the penalty is missing.",
         stale="The residuals are stale: each weight changes them.",
         order="You divided before thresholding.",
@@ -111,6 +114,9 @@ EXERCISES = {
             ),
         },
         tries=3,
+    ),
+    "fit_and_report": tuning(
+        "neg_mean_squared_error", StandardScaler(), Lasso(), alpha=[0.01, 0.1, 0.3, 1]
     ),
     "my_choice": Personal(
         partial(_table, n=60, p=20),

@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _classes(rng: np.random.Generator, n: int = 24, p: int = 4) -> tuple:
@@ -15,17 +16,17 @@ def _classes(rng: np.random.Generator, n: int = 24, p: int = 4) -> tuple:
     return rng.normal(size=(n, p)) + 0.45 * y[:, None], y
 
 
-def _slopes(
+def _gradients(
     X: np.ndarray, y: np.ndarray, w: np.ndarray, b: float, lam: float, slip: str = ""
 ) -> tuple:
     active = y * (X @ w + b) < {"mistakes": 0, "all": np.inf}.get(slip, 1)
     divisor = {"sum": 1, "active": active.sum(), "sign": -len(y)}.get(slip, len(y))
-    pull = y * active / divisor
-    return (slip != "penalty") * lam * w - pull @ X, (slip == "b") * lam * b - pull.sum()
+    signed = y * active / divisor
+    return (slip != "penalty") * lam * w - signed @ X, (slip == "b") * lam * b - signed.sum()
 
 
 def _solved(rng: np.random.Generator) -> tuple:
-    """Return a solved dual in which at least one sample stands on its kerb."""
+    """Return a solved dual in which at least one sample lies on the edge of the margin."""
     while True:
         (X, y), C = _classes(rng), rng.uniform(0.3, 2)
         svm, alpha = SVC(kernel="linear", C=C, tol=1e-9).fit(X, y), np.zeros(len(y))
@@ -54,7 +55,7 @@ def _own_tumours(rng: np.random.Generator) -> tuple:
     return X * rng.uniform(0.3, 3, 5) + 6, y
 
 
-def _street(X: np.ndarray, y: np.ndarray, slip: str = "") -> tuple:
+def _margin(X: np.ndarray, y: np.ndarray, slip: str = "") -> tuple:
     Z = X if slip == "raw" else scale(X)
     C = {"C": 0.05, "n": 1 / 0.05}.get(slip, 1 / (len(y) * 0.05))
     svm = SVC(kernel="linear", C=C, tol=1e-6).fit(Z, y)
@@ -67,22 +68,22 @@ EXERCISES = {
     "slack": Quick(
         1 + (3 * 2 + 4 * 0.9 - 10),
         {
-            0: "She is on the correct side of the boundary, but is she behind her kerb?",
+            0: "She is on the correct side of the boundary, but is she outside the margin?",
             1.4: "Remember her label: slack depends on y f(x), and not on f(x) alone.",
-            0.4: "That is how far her score is from the boundary. Slack is measured from the kerb.",
+            0.4: "That is her score's gap from the boundary. Slack is measured from the margin.",
             0.12: "That is a distance. Slack is measured in units of the score.",
         },
     ),
-    "slopes": ask(
+    "gradients": ask(
         Function,
         lambda rng: (*_classes(rng), rng.normal(size=4), rng.normal(), rng.uniform(0.1, 1)),
-        _slopes,
-        mistakes="A tumour in the street pays a fine even on its correct side.",
-        all="Behind the kerb the hinge is flat.",
+        _gradients,
+        mistakes="A tumour inside the margin has a loss even on its correct side.",
+        all="Outside the margin the hinge is flat.",
         sum="The loss is an average, and you have its sum.",
-        active="Average over all n tumours, not just trespassers.",
+        active="Average over all n tumours, not just those that violate the margin.",
         sign="Check the sign: the hinge falls as y f(x) rises.",
-        penalty="The penalty has a slope too.",
+        penalty="The penalty has a gradient too.",
         b="The intercept is not penalised.",
     ),
     "intercept": ask(
@@ -90,9 +91,9 @@ EXERCISES = {
         _solved,
         _intercept,
         1e-4,
-        capped="A tumour pushing with the full force C need not be on its kerb.",
-        idle="A tumour with no force need not be on its kerb.",
-        unsigned="The forces need their signs.",
+        capped="A tumour whose multiplier equals C need not be on the edge of the margin.",
+        idle="A tumour whose multiplier is zero need not be on the edge of the margin.",
+        unsigned="The multipliers need their signs.",
     ),
     "honest_error": Function(
         lambda rng: (*_classes(rng, int(rng.integers(24, 32)), 6), rng.uniform(0.5, 2)),
@@ -101,10 +102,10 @@ EXERCISES = {
             "Nothing has changed: the other tumours are still missing from the study.": partial(
                 _left_out_error, slip="pool share"
             ),
-            "The mistakes are right, but they are a share of how many tumours?": partial(
+            "The mistakes are right, but they are a proportion of how many tumours?": partial(
                 _left_out_error, slip="share"
             ),
-            "Once a support vector leaves, tumours that had no force may be needed.": partial(
+            "Once a support vector leaves, tumours that were not ones may be needed.": partial(
                 _left_out_error, slip="pool"
             ),
             "That is the training error: each tumour was in the fit that judged it.": partial(
@@ -114,15 +115,16 @@ EXERCISES = {
         },
         tries=4,
     ),
-    "my_street": ask(
+    "fit_and_report": tuning("roc_auc", StandardScaler(), SVC(kernel="linear"), C=[0.01, 0.1, 1]),
+    "my_margin": ask(
         Personal,
         _own_tumours,
-        _street,
+        _margin,
         0.02,
         raw="The genes have not been standardised.",
         C="You gave λ to SVC as if it were C.",
         n="λ is for the average loss, so C depends on n too.",
-        width="The margin is half the width of the street.",
+        width="The margin is half the distance between the two edges.",
         negative="Slack is never negative.",
     ),
 }

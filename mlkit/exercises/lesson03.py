@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
 from mlkit import kernels
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _features(X: np.ndarray, gamma: float, slip: str = "") -> np.ndarray:
@@ -52,8 +53,8 @@ def _scores(X: np.ndarray, y: np.ndarray, X_new: np.ndarray, slip: str = "") -> 
 
 
 def _swabs(rng: np.random.Generator) -> tuple:
-    shares = rng.dirichlet(np.full(8, 0.6), size=40)
-    return (rng.multinomial(rng.integers(200, 3000, 40), shares),)
+    proportions = rng.dirichlet(np.full(8, 0.6), size=40)
+    return (rng.multinomial(rng.integers(200, 3000, 40), proportions),)
 
 
 def _spectrum(counts: np.ndarray, slip: str = "") -> tuple:
@@ -117,6 +118,7 @@ EXERCISES = {
         unscaled="The new batch needs scaling too.",
         ddof="Very close. Keep StandardScaler's SD, dividing by n.",
     ),
+    "fit_and_report": tuning("roc_auc", StandardScaler(), SVC(), gamma=[0.01, 0.1, 1, 10]),
     "my_spectrum": ask(
         Personal,
         _swabs,

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _gini(y: np.ndarray) -> float:
@@ -108,7 +109,7 @@ EXERCISES = {
             0.375: "That is the impurity that is left. The gain is how far it fell.",
             0.031: "Each branch counts only in proportion to its size.",
             0.236: "That is the gain in entropy. Use the Gini impurity.",
-            0.2: "That is the fall in the share of mistakes. Use the Gini impurity.",
+            0.2: "That is the fall in the error rate. Use the Gini impurity.",
         },
         tolerance=0.001,
     ),
@@ -133,8 +134,8 @@ EXERCISES = {
         Function,
         _overgrown,
         _prune,
-        unweighted="A leaf's impurity counts in proportion to its share of all n samples.",
-        free="Every leaf must pay its rent.",
+        unweighted="A leaf's impurity counts by the proportion of all n samples that it holds.",
+        free="Every leaf adds λ to the cost.",
         greedy="You judged a question by its own gain, not by all that hangs from it.",
         never="That is the whole tree. Some branches cost more than a leaf would.",
     ),
@@ -145,7 +146,10 @@ EXERCISES = {
         seen="The tree that flags a patient has already seen her outcome.",
         folds="Pool the flagged patients first: some folds have more of them than others.",
         accuracy="That is the accuracy. The risk is about the flagged patients alone.",
-        found="That is the share of cases who are flagged. Turn it round.",
+        found="That is the proportion of cases who are flagged. Turn it round.",
+    ),
+    "fit_and_report": tuning(
+        "accuracy", DecisionTreeClassifier(random_state=0), max_depth=[1, 2, 3, 5]
     ),
     "my_gains": ask(
         Personal,

@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _ledger(rng: np.random.Generator) -> tuple:
@@ -53,7 +55,7 @@ def _boost(X: np.ndarray, y: np.ndarray, B: int, eta: float, slip: str = "") -> 
 
 
 def _copied(rng: np.random.Generator) -> tuple:
-    """Simulate 60 trees' calls and bootstrap counts, for 8 people of whom 3 were copied."""
+    """Simulate 60 trees' predictions and bootstrap counts, for 8 people of whom 3 were copied."""
     while True:
         person = rng.permutation(np.r_[np.arange(8), rng.choice(8, 3, replace=False)])
         counts = rng.multinomial(11, np.full(11, 1 / 11), size=60)
@@ -62,12 +64,12 @@ def _copied(rng: np.random.Generator) -> tuple:
 
 
 def _strangers(
-    calls: np.ndarray, counts: np.ndarray, person: np.ndarray, slip: str = ""
+    votes: np.ndarray, counts: np.ndarray, person: np.ndarray, slip: str = ""
 ) -> np.ndarray:
     related = person[:, None] == person
     wrong = {"rows": counts == 0, "any": (counts == 0) @ related, "met": counts @ related > 0}
     voters = wrong.get(slip, counts @ related == 0)
-    return (calls * voters).sum(axis=0) / (len(calls) if slip == "all" else voters.sum(axis=0))
+    return (votes * voters).sum(axis=0) / (len(votes) if slip == "all" else voters.sum(axis=0))
 
 
 def _own_stumps(rng: np.random.Generator) -> tuple:
@@ -75,15 +77,15 @@ def _own_stumps(rng: np.random.Generator) -> tuple:
     return np.where(rng.random((3, 80)) < rng.uniform(0.15, 0.3, (3, 1)), -y, y), y
 
 
-def _says(calls: np.ndarray, y: np.ndarray, slip: str = "") -> tuple:
-    """Work from the loss itself, where the solution updates each sample's share of it."""
-    f, says = np.zeros(len(y)), []
-    for called in calls:
+def _alphas(votes: np.ndarray, y: np.ndarray, slip: str = "") -> tuple:
+    """Work from the loss itself, where the solution updates each sample's weight."""
+    f, alphas = np.zeros(len(y)), []
+    for called in votes:
         loss = np.exp({"fixed": 0, "sign": 1}.get(slip, -1) * y * f)
         error = loss[called != y].sum() / (len(y) if slip == "total" else loss.sum())
-        says.append(np.log((1 - error) / error) / (1 if slip == "half" else 2))
-        f += says[-1] * called
-    return tuple(says)
+        alphas.append(np.log((1 - error) / error) / (1 if slip == "half" else 2))
+        f += alphas[-1] * called
+    return tuple(alphas)
 
 
 EXERCISES = {
@@ -115,26 +117,33 @@ EXERCISES = {
         stale="The residuals change after every stump.",
         whole="Add only a fraction, eta, of each stump's prediction.",
     ),
-    "strangers": ask(
+    "out_of_bag": ask(
         Function,
         _copied,
         _strangers,
         rows="That is the usual out-of-bag score. A tree may have seen another copy.",
-        any="Missing one of a person's copies does not make a tree a stranger to her.",
+        any="Missing one of a person's copies does not mean that a tree never met her.",
         met="Those are the trees that have met her.",
-        all="The voters are right, but it is a share of how many trees?",
+        all="The voters are right, but it is a proportion of how many trees?",
     ),
-    "my_says": Personal(
+    "fit_and_report": tuning(
+        "roc_auc", RandomForestClassifier(20, random_state=0), max_features=[0.1, 0.5]
+    ),
+    "my_weights": Personal(
         _own_stumps,
-        _says,
+        _alphas,
         {
-            "The shares of the loss change after each stump.": partial(_says, slip="fixed"),
+            "The sample weights change after each stump.": partial(_alphas, slip="fixed"),
             "It is the patients whom a stump gets wrong who should gain weight.": partial(
-                _says, slip="sign"
+                _alphas, slip="sign"
             ),
-            "After each stump, the shares must again sum to one.": partial(_says, slip="total"),
-            "The lesson's formula for a say has a half in it.": partial(_says, slip="half"),
-            "Those are twice the lesson's says.": lambda *a: 2 * np.array(_says(*a)),
+            "After each stump, the sample weights must again sum to one.": partial(
+                _alphas, slip="total"
+            ),
+            "The lesson's formula for a stump's weight has a half in it.": partial(
+                _alphas, slip="half"
+            ),
+            "Those are twice the lesson's weights.": lambda *a: 2 * np.array(_alphas(*a)),
         },
         tolerance=0.001,
     ),

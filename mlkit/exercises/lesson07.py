@@ -3,9 +3,11 @@
 from functools import partial
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 from mlkit.solvers.kernel_weights import solve_mkl
 
 
@@ -67,10 +69,10 @@ def _bounds(tables: list, y: np.ndarray, slip: str = "") -> tuple:
     K = stack.sum(axis=0) if slip == "sum" else stack.mean(axis=0)
     svm = SVC(kernel="precomputed", C=1 if slip == "C" else 2, tol=1e-6).fit(K, y)
     signed, used = svm.dual_coef_[0], svm.support_
-    s, forces = stack[:, used][:, :, used] @ signed @ signed, np.abs(signed).sum()
-    J = forces - (s.sum() if slip == "sum" else s.mean()) / 2
+    s, alpha_sum = stack[:, used][:, :, used] @ signed @ signed, np.abs(signed).sum()
+    J = alpha_sum - (s.sum() if slip == "sum" else s.mean()) / 2
     wrong = {"gap": (s.max() - s.mean()) / 2, "half": J - (s.max() - s.mean())}
-    return J, wrong.get(slip, forces - s.max() / 2)
+    return J, wrong.get(slip, alpha_sum - s.max() / 2)
 
 
 EXERCISES = {
@@ -80,7 +82,7 @@ EXERCISES = {
             1.2: "That is the length of its block of w. The new weights must sum to one.",
             2 / 9: "A separation is a squared length.",
             1 / 6: "The present weights come into it too.",
-            1 / 14: "That is its share of the separations, which is not the lesson's update.",
+            1 / 14: "That is its proportion of the separations, which is not the lesson's update.",
         },
         tolerance=0.005,
     ),
@@ -99,7 +101,7 @@ EXERCISES = {
         _on_the_sphere,
         _dense_step,
         sparse="Those are the sparse update's proportions. A new budget changes the power.",
-        square="The slope has μ² beneath it, and the budget's slope brings another μ.",
+        square="The derivative has μ² beneath it, and the budget's brings another μ.",
         mu="The length of a block of w depends on the present weight too.",
         root="A separation is a squared length.",
         sum="The proportions are right, but now it is the squares that sum to one.",
@@ -121,10 +123,11 @@ EXERCISES = {
             "That is the plain average. Learn the weights, from the right patients.": partial(
                 _honest_scores, slip="equal"
             ),
-            "Those are calls. An AUC needs scores, f(x).": partial(_honest_scores, slip="calls"),
+            "Those are classes. An AUC needs scores, f(x).": partial(_honest_scores, slip="calls"),
         },
         tolerance=0.03,
     ),
+    "fit_and_report": tuning("roc_auc", StandardScaler(), SVC(), C=[0.1, 1, 10]),
     "my_bounds": ask(
         Personal,
         _sources,

@@ -2,8 +2,12 @@
 
 import numpy as np
 from scipy import stats
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _p_values(rng: np.random.Generator) -> tuple:
@@ -73,21 +77,20 @@ def _paired(old: np.ndarray, new: np.ndarray, slip: str = "") -> tuple:
     s = np.hypot(old.std(ddof=1), new.std(ddof=1)) if slip == "unpaired" else gaps.std(ddof=ddof)
     F = {"five": 5, "swapped": 3}.get(slip, 4)
     t = stats.t.ppf(0.975, {"plain": 11, "freedom": 11, "normal": np.inf}.get(slip, F - 1))
-    reach = t * s * np.sqrt(1 / 12 + {"plain": 0, "ratio": 1 / F}.get(slip, 1 / (F - 1)))
+    half_width = t * s * np.sqrt(1 / 12 + {"plain": 0, "ratio": 1 / F}.get(slip, 1 / (F - 1)))
     middle = -gaps.mean() if slip == "sign" else gaps.mean()
-    return middle - reach, middle + reach
+    return middle - half_width, middle + half_width
 
 
 EXERCISES = {
     "precision": Quick(
         0.04 * 0.8 / (0.04 * 0.8 + 0.96 * 0.1),
         {
-            0.8: "That is the share of cases who are called. She wants it the other way round.",
+            0.8: "That is the sensitivity, among the cases. She wants it the other way round.",
             0.889: "That would be so in the study, where half were cases. The clinic differs.",
             0.896: "That is the accuracy, which counts the people who were cleared too.",
-            0.333: "Divide the true calls by all of the calls, and not just the false ones.",
-            0.032: "That is the share of everyone who is ill and called. She has been called.",
-            25: "Give a fraction between 0 and 1, and not a percentage.",
+            0.333: "Divide the true positives by all of the positives, not just the false ones.",
+            0.032: "That is the chance of being ill and positive. We know she is positive.",
         },
         tolerance=0.005,
     ),
@@ -113,8 +116,8 @@ EXERCISES = {
         rising="Sorting puts one person ahead of another who has the same score.",
         everyone="Average over the cases only: a control adds nothing to the recall.",
         distinct="Two cases with the same score count twice in the average.",
-        recall="That is recall. Precision is a share of the people who are called.",
-        called="That is the share of people who are called. How many of those are cases?",
+        recall="That is recall. Precision is a proportion of the people who test positive.",
+        called="That is the proportion who test positive. How many of those are cases?",
     ),
     "honest_p": ask(
         Function,
@@ -126,6 +129,9 @@ EXERCISES = {
         tail="Count the shuffles that do at least as well.",
         strict="A shuffle that ties with the real labels has done as well as they did.",
         count="There are not always 199 shuffles.",
+    ),
+    "fit_and_report": tuning(
+        "roc_auc", StandardScaler(), SelectKBest(), LogisticRegression(), k=[1, 3, 10]
     ),
     "my_interval": ask(
         Personal,

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _gappy(rng: np.random.Generator) -> tuple:
@@ -91,7 +94,6 @@ EXERCISES = {
             0.43: "That is the true chance. But naive Bayes does not know that one is a copy.",
             0.9: "Remember that most patients are controls before any test is done.",
             0.072: "That is P(case, both positive). Compare it with the same for a control.",
-            69: "Give a fraction between 0 and 1, and not a percentage.",
             2.25: "Those are the odds. Turn them into a probability.",
         },
         tolerance=0.006,
@@ -105,7 +107,7 @@ EXERCISES = {
         gaps="Your kernel is all zeros. One gap makes an ordinary mean nan for its whole column.",
         leak="The means and standard deviations must come from training patients alone.",
         ddof="Use NumPy's usual standard deviation, which divides by n, as the lesson does.",
-        width="A source's say should not grow with its width.",
+        width="A source's weight should not grow with its width.",
     ),
     "risk": ask(
         Function,
@@ -132,13 +134,21 @@ EXERCISES = {
         baseline="The two models must be fitted and tested on the same patients.",
         tol=1e-4,
     ),
+    "fit_and_report": tuning(
+        "roc_auc",
+        SimpleImputer(),
+        StandardScaler(),
+        LogisticRegression(),
+        gaps=True,
+        C=[0.01, 0.1, 1],
+    ),
     "my_trust": replace(
         ask(
             Personal,
             _own_sources,
             _trust,
-            seen="The judge has seen the members' scores on their own training patients.",
-            votes="The judge needs the members' scores, and you have given it their votes.",
+            seen="The base learners have scored their own training patients.",
+            votes="The meta-learner needs scores, and you have given it predicted classes.",
             folds="Use the shuffled folds in `inner`.",
             tol=0.02,
         ),

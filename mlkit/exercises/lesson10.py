@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import hypergeom
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _closed(counts: np.ndarray) -> np.ndarray:
@@ -55,7 +58,7 @@ def _spiked(rng: np.random.Generator) -> tuple:
 
 def _changes(counts: np.ndarray, treated: np.ndarray, slip: str = "") -> np.ndarray:
     logs = np.log(counts) if slip == "base" else np.log2(counts + (slip == "pseudocount"))
-    yardsticks = {"shares": np.log2(counts.sum(axis=1)), "raw": 0, "clr": logs.mean(axis=1)}
+    yardsticks = {"proportions": np.log2(counts.sum(axis=1)), "raw": 0, "clr": logs.mean(axis=1)}
     yardsticks["gut"] = logs[:, :-1].mean(axis=1)
     ratios = (logs[:, :-1].T - yardsticks.get(slip, logs[:, -1])).T
     if slip == "means":
@@ -120,13 +123,21 @@ EXERCISES = {
         Function,
         _spiked,
         _changes,
-        shares="Those are still proportions, which all fall when one taxon blooms.",
+        proportions="Those are still proportions, which all fall when one taxon blooms.",
         raw="Raw counts depend on depth, and on what else took up the reads.",
         clr="The CLR assumes that the average taxon is unchanged. You can do better.",
         gut="The CLR of the gut taxa assumes that their average is unchanged, and it need not be.",
         pseudocount="There are no zeros, so add no pseudocount.",
         base="Use logarithms to base 2, so that a doubling is 1.",
         means="Take logarithms before you average, as your colleague did.",
+    ),
+    "fit_and_report": tuning(
+        "roc_auc",
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        StandardScaler(),
+        LogisticRegression(),
+        C=[0.01, 0.1, 1],
     ),
     "my_kernel": ask(
         Personal,

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
+from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import StandardScaler
 
 from mlkit.exercises.kinds import Function, Personal, Quick, ask
+from mlkit.exercises.tuning import tuning
 
 
 def _linked(rng: np.random.Generator, n: int = 80, p: int = 30) -> np.ndarray:
@@ -74,7 +77,9 @@ def _predicted(train: np.ndarray, y: np.ndarray, new: np.ndarray, slip: str = ""
     q = train.mean(axis=0) / 2
     spread = train.std(axis=0) if slip == "sd" else np.sqrt(2 * q * (1 - q))
     X, X_new = (train - 2 * q) / spread, (new - 2 * q) / spread
-    delta = {"half": 1, "inverse": 0.25, "share": 0.2, "total": 5, "width": 4 / len(q)}.get(slip, 4)
+    delta = {"half": 1, "inverse": 0.25, "itself": 0.2, "total": 5, "width": 4 / len(q)}.get(
+        slip, 4
+    )
     w = np.linalg.solve(X.T @ X + delta * len(q) * np.eye(len(q)), X.T @ y)
     return X_new @ w + (slip != "mean") * y.mean()
 
@@ -84,7 +89,7 @@ EXERCISES = {
         (2 - 2 * 0.2) / np.sqrt(2 * 0.2 * 0.8),
         {
             5: "You have divided by the variance, and not by its square root.",
-            1.73: "The frequency is a share of chromosomes, and each mouse has two.",
+            1.73: "The frequency is a proportion of chromosomes, and each mouse has two.",
             4: "The variance is that of two draws, one for each chromosome.",
             3.18: "Subtract the mean count, which is twice the frequency.",
             2.67: "Use the geneticist's variance, which needs only the allele frequency.",
@@ -124,6 +129,7 @@ EXERCISES = {
         even="Nearly. Each pair should count equally, and some populations have more pairs.",
         people="Nearly. Weigh a population by its pairs, and not by its people.",
     ),
+    "fit_and_report": tuning("r2", StandardScaler(), Ridge(), alpha=[10, 100, 1000, 10000, 100000]),
     "my_litter": ask(
         Personal,
         _own_herd,
@@ -131,7 +137,7 @@ EXERCISES = {
         sd="Scale by the allele frequencies, and not by the observed standard deviations.",
         half="δ = 1 is for a heritability of a half.",
         inverse="δ is upside down: it is the ratio of noise to genetic variance.",
-        share="δ is not the heritability itself.",
+        itself="δ is not the heritability itself.",
         total="δ compares the genetic variance with the noise, and not with the total.",
         width="The relationship matrix is divided by the number of SNPs.",
         mean="Those are differences from the average mouse. Add the intercept.",

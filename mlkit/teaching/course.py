@@ -62,7 +62,7 @@ def set_up(folder: Path, repo: str | None = None, hub: str | None = None) -> str
 
 def sets() -> list[Path]:
     """List the solutions notebooks."""
-    return sorted((lab.NOTEBOOKS / "solutions").glob("[0-9]*.ipynb"))
+    return sorted((lab.NOTEBOOKS / "solutions").glob("*.ipynb"))
 
 
 def links(repo: str, notebook: str, hub: str = ANY_HUB) -> dict[str, str]:
@@ -94,9 +94,12 @@ def _address(url: str, option: str) -> str:
 
 def _link_list(repo: str, hub: str | None) -> str:
     lines = [] if hub else [f"Replace {ANY_HUB} with your JupyterHub's address, or give --hub."]
-    for lesson in sorted(lab.NOTEBOOKS.glob("[0-9]*.ipynb")):
-        found = links(repo, f"notebooks/{lesson.name}", hub or ANY_HUB)
-        lines += [lesson.stem, *(f"  {service}: {link}" for service, link in found.items())]
+    for pattern in ["primer/*.ipynb", "[0-9]*.ipynb"]:
+        for lesson in sorted(lab.NOTEBOOKS.glob(pattern)):
+            found = links(
+                repo, f"notebooks/{lesson.relative_to(lab.NOTEBOOKS).as_posix()}", hub or ANY_HUB
+            )
+            lines += [lesson.stem, *(f"  {service}: {link}" for service, link in found.items())]
     return "\n".join(lines)
 
 
@@ -117,5 +120,5 @@ def _files(folder: Path) -> dict[Path, bytes]:
 
 def _relinked(lesson: bytes) -> bytes:
     """Point a lesson at its set's released copy, and unlink the solutions, which are withheld."""
-    lesson = re.sub(rb"\]\(exercises/(\w+)\.ipynb\)", rb"](\1/\1.ipynb)", lesson)
+    lesson = re.sub(rb"\]\((\.\./)?exercises/(\w+)\.ipynb\)", rb"](\1\2/\2.ipynb)", lesson)
     return re.sub(rb"\[([^][]*)\]\(solutions/[^)]*\)", rb"\1", lesson)

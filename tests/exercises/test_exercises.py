@@ -5,19 +5,21 @@ import re
 import runpy
 import sys
 import warnings
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import mlkit
 from mlkit import cli, lab, stored
-from mlkit.exercises import Checker, Function, Personal, Quick, checker, copies, kinds
+from mlkit.exercises import Checker, Function, Personal, Quick, checker, copies, kinds, matching
 from mlkit.teaching import course
 
 SETS = {path.stem: path for path in course.sets()}
+PLAIN = "fit_and_report"
 WRONG_ANSWERS = Path(__file__).parent / "wrong_answers"
 
 
@@ -32,6 +34,11 @@ def wrong_answers(stem):
 
 def every(kind=object):
     return [(s, name) for s in SETS for name, e in exercises(s).items() if isinstance(e, kind)]
+
+
+# Every set's plain question has the same check, so the slower tests try only the first.
+DISTINCT = [(stem, name) for stem, name in every() if name != PLAIN or stem == min(SETS)]
+FUNCTIONS = [(stem, name) for stem, name in DISTINCT if type(exercises(stem)[name]) is Function]
 
 
 def role(cell):
@@ -55,6 +62,15 @@ def solved(stem):
 
 def answering(stem, **answers):
     return Checker(stem[:2], solved(stem) | answers)
+
+
+def edited(stem, name, right, wrong):
+    """Return a checker that holds the solution with one piece of text replaced."""
+    given, marker, solution = cells(stem)[name].source.partition("BEGIN SOLUTION")
+    assert right in solution
+    check = answering(stem)
+    exec(given + marker + solution.replace(right, wrong), check.answers)
+    return check
 
 
 def rejection(check, name, capsys):
@@ -82,7 +98,7 @@ def test_a_blank_copy_runs_to_the_end_without_nbgrader_and_earns_nothing(stem, c
         if cell.cell_type == "code":
             exec(cell.source, names)
     for name in exercises(stem):
-        assert "no answer yet" in rejection(names["check"], name, capsys)
+        assert "no answer yet" in rejection(Checker(stem[:2], names), name, capsys)
 
 
 @pytest.mark.parametrize(
@@ -90,14 +106,114 @@ def test_a_blank_copy_runs_to_the_end_without_nbgrader_and_earns_nothing(stem, c
     [(stem, *row) for stem in SETS for row in wrong_answers(stem)],
 )
 def test_a_plausible_mistake_is_named(stem, name, right, wrong, told, capsys):
-    given, marker, solution = cells(stem)[name].source.partition("BEGIN SOLUTION")
-    assert right in solution
+    assert told in rejection(edited(stem, name, right, wrong), name, capsys)
+
+
+@pytest.mark.parametrize(
+    ("stem", "right", "wrong", "told"),
+    [
+        ("01", "-search.score", "search.score", "sign is reversed"),
+        ("01", "StandardScaler(), ", "", "not been standardised"),
+        ("02", "score(X_test, y_test)", "score(X_train, y_train)", "on the training set"),
+        ("03", "score(X_test, y_test)", "best_score_", "cross-validated score"),
+        ("08", 'scoring="roc_auc", ', "", "default score"),
+        ("09", "search.score(X_test, y_test)", "auc(y_test, search.predict(X_test))", "classes"),
+        ("p1", "search.score", "100 * search.score", "percentage"),
+        ("p3", "search.score", "1 - search.score", "one minus"),
+    ],
+)
+def test_a_mistake_in_the_plain_question_is_named(stem, right, wrong, told, capsys):
+    (stem,) = (name for name in SETS if name.startswith(stem))
+    check = edited(stem, PLAIN, right, wrong)
+    check.answers["auc"] = roc_auc_score
+    assert told in rejection(check, PLAIN, capsys)
+
+
+def changed(answer, change):
+    """Apply `change` to a value, or to what a function returns, part by part."""
+    if callable(answer):
+        return lambda *args: changed(answer(*args), change)
+    if isinstance(answer, tuple):
+        return tuple(changed(part, change) for part in answer)
+    return change(np.asarray(answer, dtype=float))
+
+
+@pytest.mark.parametrize(("stem", "name"), FUNCTIONS)
+def test_a_function_may_round_its_result(stem, name):
+    for decimals in [2, 5]:
+        rounded = changed(solved(stem)[name], partial(np.round, decimals=decimals))
+        answering(stem, **{name: rounded}).mark(name)
+
+
+def test_rounding_does_not_excuse_a_wrong_value():
+    third = Function(lambda rng: (), lambda: 1 / 3, {})
+    assert "not right" in third.fault(lambda: 0.34) and "not right" in third.fault(lambda: 0.3334)
+    assert "rounded too far" in third.fault(lambda: 0.3)
+    assert "rounded too far" in Quick(0.125, {}, 0.001).fault(0.13)
+
+
+@pytest.mark.parametrize(("stem", "name"), every(Quick | Personal))
+def test_a_percentage_a_negated_value_and_swapped_ends_are_named(stem, name):
+    right = solved(stem)[name]
+    slips = {"percentage": changed(right, lambda v: 100 * v), "sign": changed(right, np.negative)}
+    if np.ndim(right):
+        slips["opposite order"] = right[::-1]
+    for told, answer in slips.items():
+        fault = answering(stem, **{name: answer}).fault(name)
+        mistakes = exercises(stem)[name].mistakes
+        assert told in fault or fault in {*mistakes, *mistakes.values()}
+
+
+@pytest.mark.parametrize(("stem", "name"), every(Personal))
+def test_data_made_before_the_id_was_typed_are_noticed(stem, name):
     check = answering(stem)
-    exec(given + marker + solution.replace(right, wrong), check.answers)
-    assert told in rejection(check, name, capsys)
+    check.data("example")
+    check.answers["student_id"] = "typed later"
+    assert "Run the data cell again" in check.fault(name)
+    check.data("typed later")  # and the answer is still the one from the earlier data
+    assert "then your answer's cell" in check.fault(name)
 
 
-@pytest.mark.parametrize(("stem", "name"), every())
+def test_an_answer_outlives_the_reuse_of_its_name_but_not_an_edit():
+    check = Checker("08", {"precision": 0.25})
+    check.remember("# Answer: precision\nprecision = 0.25")
+    check.answers["precision"] = [1, 0.5]
+    check.remember("precision = [1, 0.5]", "scratch")
+    assert check.fault("precision") is None
+    check.answers["precision"] = 0.8
+    check.remember("precision = 0.8", "precision")
+    assert "sensitivity" in check.fault("precision")
+    check.answers["precision"] = 0.25  # put right in another cell
+    assert check.fault("precision") is None
+
+
+def test_a_notebook_shows_messages_and_no_tracebacks(tmp_path, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
+    sources = [
+        "import mlkit; mlkit.exercises.begin('08', globals())",
+        "mlkit.exercises.check('precision')",
+        "mlkit.datasets.load('braest')",
+        "# Answer: precision\nprecision = 0.25",
+        "check = precision = 'scratch'",
+        "mlkit.exercises.check('precision')",
+    ]
+    tolerant = {"tags": ["raises-exception"]}
+    run = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(source, metadata=tolerant) for source in sources]
+    )
+    stored.execute(run, tmp_path)
+    blank, misspelt, right = (output for cell in run.cells for output in cell.outputs)
+    assert blank.traceback == [f"… precision: {kinds.BLANK}"]
+    assert len(misspelt.traceback) == 1 and "Did you mean breast" in misspelt.traceback[0]
+    assert right.text == "✓ precision: Correct.\n"
+
+
+def test_a_set_from_an_earlier_version_is_still_checked():
+    assert Checker("01", {"fine": 0.2}).fault("fine") is None
+    assert set(checker.FORMER_NAMES.values()) <= {name for _, name in every()}
+
+
+@pytest.mark.parametrize(("stem", "name"), DISTINCT)
 def test_nonsense_gets_a_message_and_no_marks(stem, name, capsys):
     nonsense = ["?", {}, [1, [2]], np.nan, object()]
     functions = [lambda *a: 1 / 0, lambda: 0, lambda *a: sys.exit(), lambda *a: a]
@@ -105,7 +221,7 @@ def test_nonsense_gets_a_message_and_no_marks(stem, name, capsys):
         assert rejection(answering(stem, **{name: answer}), name, capsys).startswith("✗")
 
 
-@pytest.mark.parametrize(("stem", "name"), [e for e in every(Function) if e not in every(Personal)])
+@pytest.mark.parametrize(("stem", "name"), FUNCTIONS)
 def test_replaying_the_visible_answers_earns_nothing(stem, name):
     question = exercises(stem)[name]
     seen = [
@@ -125,6 +241,7 @@ def test_each_student_has_their_own_answer(stem, name):
     for student in ["s1024", " Zoë ", 20270001]:
         check = answering(stem, student_id=student)
         assert check.fault(name), "the published answer passes for another student"
+        mlkit.exercises.begin(stem[:2], check.answers)
         for cell in map(cells(stem).get, after_the_id):
             if cell.cell_type == "code":
                 exec(cell.source, check.answers)
@@ -148,15 +265,19 @@ def test_a_set_is_complete(stem):
     promised = re.findall(r"^## \d.*\(([\d +]+) points?\)$", text, re.MULTILINE)
     assert len(promised) >= 5 and sum(map(int, re.findall(r"\d+", str(promised)))) == points
     assert re.search(rf"carry\s{points}\spoints", text) and "Marking guide" in text
-    assert (lab.NOTEBOOKS / f"{stem}.ipynb").exists()
-    assert {row[0] for row in wrong_answers(stem)} == set(exercises(stem))
+    lesson = f"primer/{stem[1:]}" if stem.startswith("p") else stem
+    assert f"exercises/{stem}.ipynb" in (lab.NOTEBOOKS / f"{lesson}.ipynb").read_text("utf8")
+    assert {row[0] for row in wrong_answers(stem)} | {PLAIN} == set(exercises(stem))
     assert [n[:-6] for n in cells(stem) if n.endswith("-check")] == list(exercises(stem))
     personal = [isinstance(e, Personal) for e in exercises(stem).values()]
     assert personal[-1] and sum(personal) == 1
     order = list(cells(stem))
     for name in exercises(stem):
         assert "<details>" in cells(stem)[order[order.index(name) - 1]].source
-        assert f'HIDDEN TESTS\ncheck.mark("{name}")' in cells(stem)[f"{name}-check"].source
+        assert cells(stem)[name].source.startswith(checker.LABEL.format(name) + "\n")
+        assert (
+            f'HIDDEN TESTS\nmlkit.exercises.mark("{name}")' in cells(stem)[f"{name}-check"].source
+        )
     assert all(c.execution_count for c in cells(stem).values() if c.cell_type == "code")
 
 
@@ -166,7 +287,7 @@ def test_the_students_copy_is_in_step_and_holds_no_secret(stem):
     copy = nbformat.read(path, 4)
     assert copy == copies.students_copy(SETS[stem]), f"run: mlkit refresh {SETS[stem]}"
     assert not re.search(
-        r"BEGIN |check\.mark|Marking guide|\*\*Explanation", path.read_text("utf8")
+        r"BEGIN |exercises\.mark|Marking guide|\*\*Explanation", path.read_text("utf8")
     )
     for cell in copy.cells:
         assert not cell.get("outputs")
@@ -205,7 +326,7 @@ def test_a_crash_is_traced_to_the_students_line():
 def test_the_validate_button_sees_a_blank(monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", "validate")
     with pytest.raises(AssertionError, match="no answer yet"):
-        Checker("01", {})("fine")
+        Checker("01", {})("penalty_C")
 
 
 def test_a_misspelt_name_is_refused():
@@ -234,7 +355,7 @@ def test_an_unclosed_solution_is_refused(tmp_path):
         copies.students_copy(tmp_path / "a.ipynb")
 
 
-@pytest.mark.parametrize("module", [checker, kinds])
+@pytest.mark.parametrize("module", [checker, kinds, matching])
 def test_docstring_examples(module):
     """pytest's own collection skips every folder called exercises."""
     assert doctest.testmod(module).failed == 0

@@ -110,7 +110,7 @@ def test_autograding_and_export(folder, path):
         "hard-coded": 0,
     }
     marked = (folder / "autograded" / "hard-coded" / path.stem / path.name).read_text("utf8")
-    assert all(f"✓ {name}" in marked for name in functions) and "Marking guide" in marked
+    assert all(f"✗ {name}" in marked for name in functions) and "Marking guide" in marked
 
 
 def test_nothing_is_overwritten(tmp_path, capsys):

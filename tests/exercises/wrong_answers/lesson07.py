@@ -11,7 +11,7 @@ WRONG = [
     ("dense_step", "np.sqrt(np.sum(new**2))", "new.sum()", "squares that sum"),
     ("honest_scores", "(tables, train)", "(tables, np.arange(len(y)))[:, :, train]", "to scale"),
     ("honest_scores", "mix(mu, stack)", "stack.mean(axis=0)", "plain average"),
-    ("honest_scores", "decision_function", "predict", "Those are calls"),
+    ("honest_scores", "decision_function", "predict", "Those are classes"),
     ("my_bounds", "(J, J - gap)", "(J, gap)", "that is the gap"),
     ("my_bounds", "C=2", "C=1", "C = 1"),
     ("my_bounds", "(J, J - gap)", "(J, J - 2 * gap)", "a half"),

@@ -2,8 +2,8 @@
 
 WRONG = [
     ("precision", "0.25", "0.8 / (0.8 + 0.1)", "half were cases"),
-    ("precision", "0.25", "32 / 96", "all of the calls"),
-    ("precision", "0.25", "0.04 * 0.8", "has been called"),
+    ("precision", "0.25", "32 / 96", "all of the positives"),
+    ("precision", "0.25", "0.04 * 0.8", "she is positive"),
     ("adjusted", "np.arange(len(p), 0, -1)", "len(p)", "Only the smallest"),
     ("adjusted", "np.maximum.accumulate(raised)", "raised", "ended smaller"),
     ("adjusted", ", 1)", ", np.inf)", "more than 1"),

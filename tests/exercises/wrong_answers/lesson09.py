@@ -25,7 +25,7 @@ WRONG = [
     ("honest_gain", "~training & has", "~training", "who are tested"),
     ("honest_gain", "~training & has", "~train", "not fitted"),
     ("honest_gain", "clinic, y, train,", "clinic, y, training,", "more patients"),
-    ("my_trust", "decision_function", "predict", "their votes"),
+    ("my_trust", "decision_function", "predict", "predicted classes"),
     ("my_trust", "inner.split(y_mine, y_mine)", "[(np.arange(90),) * 2]", "own training patients"),
     ("my_trust", "inner.split", "StratifiedKFold(3).split", "shuffled folds"),
 ]
