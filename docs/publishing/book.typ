@@ -51,7 +51,9 @@
 #show raw.where(block: true): it => block(
   width: 100%, inset: 6pt, fill: luma(245), { set par(justify: false); text(size: 7.3pt, it) },
 )
-#show quote: it => block(inset: (left: 9pt, y: 3pt), stroke: (left: 2pt + blue), it.body)
+#show quote: it => block(
+  sticky: true, inset: (left: 9pt, y: 3pt), stroke: (left: 2pt + blue), it.body,
+)
 #show outline.entry.where(level: 1): it => block(above: 1.2em, sticky: true, strong(it))
 
 #align(horizon)[

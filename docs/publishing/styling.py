@@ -30,8 +30,9 @@ def _fit(frames: list, width: int, height: int, title: bool = False) -> None:
 
 def _height(lines: list[str], width: int, size: int, code: bool) -> float:
     letters = width / Pt(size) / (0.63 if code else LETTER)
-    if code and len(lines) > 1 and max(map(len, lines)) > letters and size > 10:
-        return float("inf")  # code must not wrap
+    unbroken = lines if code and len(lines) > 1 else " ".join(lines).split()
+    if size > 10 and any(len(piece) > letters for piece in unbroken):
+        return float("inf")
     return sum(ceil(max(len(line), 1) / letters) for line in lines) * Pt(size) * LINE
 
 
