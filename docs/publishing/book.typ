@@ -29,7 +29,7 @@
   #metadata(none)#label("question-" + number)
   _Answer #number is on page #page-of("answer-" + number)._
 ]
-#let answer(number, chapter) = block(sticky: true, above: 1.8em)[
+#let answer(number, chapter) = block(sticky: true, above: 2.2em)[
   #metadata(none)#label("answer-" + number)
   *Answer #number* #h(1fr) _#chapter, page #page-of("question-" + number)_
 ]
@@ -54,6 +54,7 @@
 #show quote: it => block(
   sticky: true, inset: (left: 9pt, y: 3pt), stroke: (left: 2pt + blue), it.body,
 )
+#show quote: set block(spacing: 1em)
 #show outline.entry.where(level: 1): it => block(above: 1.2em, sticky: true, strong(it))
 
 #align(horizon)[

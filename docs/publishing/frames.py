@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
+from nbclient.exceptions import CellExecutionError
 
 from mlkit import datasets, stored
 from mlkit.appendix import provenance
@@ -30,7 +31,10 @@ def draw(path: Path, folder: Path) -> list[dict]:
     if not index.exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        index.write_text(json.dumps(_run(sources, path.parent, folder)))
+        try:
+            index.write_text(json.dumps(_run(sources, path.parent, folder)))
+        except CellExecutionError as error:
+            raise RuntimeError(f"{path} failed while its frames were drawn.\n{error}") from None
     return json.loads(index.read_text())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 
 SERIES = ["00*", "primer/[0-9]*", "[0-9]*", "replications/*"]
-PROMPT = re.compile(r"\*\*Predict, then move[^*]*\*\*")
+PROMPT = re.compile(r"\*\*Predict\b[^*]*\*\*:?")
 FOLDED = re.compile(r"<details>\s*<summary>(.*?)</summary>(.*?)</details>", re.S)
 
 
