@@ -64,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     course.add_argument("dir", type=Path, help="the course's folder")
     course.add_argument("--repo", metavar="URL", help="your public copy of mlkit, to link to")
     course.add_argument("--hub", metavar="URL", help="your JupyterHub, for the nbgitpuller links")
+    mark = command(_mark)
+    mark.add_argument("course", type=Path, help="the course's folder")
+    mark.add_argument("set", help="the set's name, such as 03_kernels")
     command(_refresh).add_argument("notebooks", nargs="*", type=Path, help="by default, all")
     return parser
 
@@ -126,6 +129,19 @@ def _course(args: argparse.Namespace) -> None:
     from mlkit.teaching import course
 
     print(course.set_up(args.dir, args.repo, args.hub))
+
+
+def _mark(args: argparse.Namespace) -> None:
+    """Mark everyone's attempt at a set, and print each mark or why there is none.
+
+    This runs the students' code, as you.
+    """
+    from mlkit.teaching import course
+
+    course.require_nbgrader()
+    from mlkit.teaching import marking
+
+    print(marking.mark(args.course, args.set))
 
 
 def _refresh(args: argparse.Namespace) -> int:

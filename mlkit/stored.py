@@ -2,14 +2,18 @@
 
 import os
 from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import nbformat
 from PIL import Image
-from traitlets.config import Config
+
+if TYPE_CHECKING:
+    from nbclient import NotebookClient
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
@@ -25,23 +29,30 @@ def keep_pictures(notebook: dict) -> None:
             cell["outputs"] = [o for o in cell["outputs"] if o.get("data") != {"text/plain": ""}]
 
 
+@contextmanager
+def running(client: "NotebookClient", folder: Path) -> Iterator["NotebookClient"]:
+    """Give a client a kernel of this Python in `folder`, for as long as the block lasts."""
+    posix = os.name == "posix"
+    # Sockets, unlike ports, are closed to other users. TMPDIR may be too long for their paths.
+    with TemporaryDirectory(dir="/tmp" if posix else None) as private:
+        if posix:
+            client.config.KernelManager.update(transport="ipc", ip=f"{private}/kernel")
+        client.kernel_name, client.record_timing, client.coalesce_streams = "python3", False, True
+        client.km = client.create_kernel_manager()
+        client.km.kernel_spec_manager.kernel_dirs = []  # so that the kernel is this Python's own
+        with client.setup_kernel(cwd=str(folder)):
+            client.shutdown_kernel = "immediate"  # asked to stop in mid-cell, it prints a traceback
+            yield client
+            client.shutdown_kernel = "graceful"
+
+
 def execute(notebook: nbformat.NotebookNode, folder: Path) -> None:
     """Run every cell in `folder`, and drop whatever would differ in another run."""
     from nbclient import NotebookClient
 
-    place, posix = {"metadata": {"path": str(folder)}}, os.name == "posix"
-    # Sockets, unlike ports, are closed to other users. TMPDIR may be too long for their paths.
-    with TemporaryDirectory(dir="/tmp" if posix else None) as private:
-        sockets = {"transport": "ipc", "ip": f"{private}/kernel"} if posix else {}
-        client = NotebookClient(notebook, config=Config(KernelManager=sockets), resources=place)
-        client.kernel_name, client.record_timing, client.coalesce_streams = "python3", False, True
-        client.km = client.create_kernel_manager()
-        client.km.kernel_spec_manager.kernel_dirs = []  # so that the kernel is this Python's own
-        with client.setup_kernel():  # `client.execute` would report Ctrl-C as a dead kernel
-            client.shutdown_kernel = "immediate"  # asked to stop in mid-cell, it prints a traceback
-            for index, cell in enumerate(notebook.cells):
-                client.execute_cell(cell, index, client.code_cells_executed + 1)
-            client.shutdown_kernel = "graceful"
+    with running(NotebookClient(notebook), folder) as client:
+        for index, cell in enumerate(notebook.cells):  # `client.execute` would hide a Ctrl-C
+            client.execute_cell(cell, index, client.code_cells_executed + 1)
     settle(notebook)
 
 

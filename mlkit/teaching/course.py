@@ -13,6 +13,7 @@ from mlkit.errors import InputError, some
 from mlkit.exercises.copies import CODE_STUB, without_outputs
 
 ANY_HUB = "https://YOUR-HUB"
+SOLUTIONS_LINK = re.compile(rb"\[([^][]*)\]\([./]*solutions/[^)]*\)")  # they are withheld
 CONFIG = """\
 from pathlib import Path
 
@@ -25,22 +26,20 @@ c.CourseDirectory.root = str(Path(__file__).resolve().parent)
 c.ClearSolutions.code_stub = {{"python": {stub!r}}}
 # Explanations and marking guides are in read-only cells, which the marker sees restored.
 c.ClearMarkScheme.enforce_metadata = False
-c.Execute.timeout = 120
+c.Execute.timeout = 120  # seconds for each cell
 """
 STEPS = """\
 In that folder, for each set:
   nbgrader generate_assignment {name}
-  (hand out release/, and save each student's as submitted/STUDENT_ID/{name}/{name}.ipynb)
-  nbgrader autograde {name}
+  (hand out release/, and save each student's notebook in submitted/STUDENT_ID/{name}/)
+  mlkit mark . {name}
   jupyter lab   (and mark the written answers in Nbgrader > Formgrader)
-  nbgrader generate_feedback {name}
-  nbgrader export"""
+  mlkit mark . {name}   (again, for the totals and the feedback)"""
 
 
 def set_up(folder: Path, repo: str | None = None, hub: str | None = None) -> str:
     """Write each file of the course that `folder` lacks, and return what to tell the lecturer."""
-    if find_spec("nbgrader") is None:
-        raise InputError('A course needs nbgrader. Run: pip install "mlkit-notebooks[course]"')
+    require_nbgrader()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the course.")
     if hub and not repo:
@@ -58,6 +57,12 @@ def set_up(folder: Path, repo: str | None = None, hub: str | None = None) -> str
     if changed:
         report += f"\nKept your own version of {some(changed)}."
     return "\n\n".join([report, STEPS.format(name=sets()[0].stem), *addresses])
+
+
+def require_nbgrader() -> None:
+    """Say how to install nbgrader, if it is missing."""
+    if find_spec("nbgrader") is None:
+        raise InputError('A course needs nbgrader. Run: pip install "mlkit-notebooks[course]"')
 
 
 def sets() -> list[Path]:
@@ -94,12 +99,10 @@ def _address(url: str, option: str) -> str:
 
 def _link_list(repo: str, hub: str | None) -> str:
     lines = [] if hub else [f"Replace {ANY_HUB} with your JupyterHub's address, or give --hub."]
-    for pattern in ["primer/*.ipynb", "[0-9]*.ipynb"]:
-        for lesson in sorted(lab.NOTEBOOKS.glob(pattern)):
-            found = links(
-                repo, f"notebooks/{lesson.relative_to(lab.NOTEBOOKS).as_posix()}", hub or ANY_HUB
-            )
-            lines += [lesson.stem, *(f"  {service}: {link}" for service, link in found.items())]
+    primers, lessons = lab.NOTEBOOKS.glob("primer/*.ipynb"), lab.NOTEBOOKS.glob("[0-9]*.ipynb")
+    for lesson in [*sorted(primers), *sorted(lessons)]:
+        found = links(repo, lesson.relative_to(lab.ROOT).as_posix(), hub or ANY_HUB)
+        lines += [lesson.stem, *(f"  {service}: {link}" for service, link in found.items())]
     return "\n".join(lines)
 
 
@@ -110,15 +113,11 @@ def _files(folder: Path) -> dict[Path, bytes]:
         files[Path("source", path.stem, path.name)] = nbformat.writes(
             without_outputs(path)
         ).encode()
-    for path in lab.shipped():  # one folder above the released sets, where their links point
-        place = path.relative_to(lab.NOTEBOOKS)
-        if place.parts[0] not in ("solutions", "exercises"):
-            content = path.read_bytes()
-            files["release" / place] = _relinked(content) if path.suffix == ".ipynb" else content
+    # The lessons go one folder above the released sets, where the sets' links point.
+    places = lab.places()
+    copied = [p for p, place in places.items() if place.parts[0] not in ("solutions", "exercises")]
+    for path in sets():
+        places[lab.NOTEBOOKS / "exercises" / path.name] = Path(path.stem, path.name)
+    for path in copied:
+        files["release" / places[path]] = SOLUTIONS_LINK.sub(rb"\1", lab.relinked(path, places))
     return files
-
-
-def _relinked(lesson: bytes) -> bytes:
-    """Point a lesson at its set's released copy, and unlink the solutions, which are withheld."""
-    lesson = re.sub(rb"\]\((\.\./)?exercises/(\w+)\.ipynb\)", rb"](\1\2/\2.ipynb)", lesson)
-    return re.sub(rb"\[([^][]*)\]\(solutions/[^)]*\)", rb"\1", lesson)

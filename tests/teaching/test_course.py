@@ -64,10 +64,14 @@ def test_the_release_is_the_students_copy_and_its_links_work(folder, path):
 
 
 def test_the_released_lessons_links_work(folder):
-    lessons = [path.read_text("utf8") for path in (folder / "release").glob("*.ipynb")]
-    links = set(re.findall(r"\]\((?!http)([\w/]+\.\w+)\)", "".join(lessons)))
-    assert "03_kernels/03_kernels.ipynb" in links
-    assert all((folder / "release" / link).exists() for link in links)
+    release = folder / "release"
+    targets = {
+        (path.parent / link).resolve()
+        for path in release.rglob("*.ipynb")
+        for link in re.findall(r"\]\((?!http)([\w./]+\.\w+)[#)]", path.read_text("utf8"))
+    }
+    assert {release / path.stem / path.name for path in course.sets()} <= targets
+    assert not [target for target in targets if not target.exists()]
 
 
 @pytest.mark.parametrize("path", MARKED, ids=lambda path: path.stem)
@@ -129,6 +133,8 @@ def test_without_nbgrader_it_names_the_extra(tmp_path, monkeypatch, capsys):
     assert cli.main(["course", str(tmp_path / "new")]) == 2
     assert "mlkit-notebooks[course]" in capsys.readouterr().err
     assert not (tmp_path / "new").exists()
+    assert cli.main(["mark", str(tmp_path), "03_kernels"]) == 2
+    assert "mlkit-notebooks[course]" in capsys.readouterr().err
 
 
 def test_links_are_printed_for_each_lesson(tmp_path, capsys):
