@@ -87,6 +87,24 @@ def by_tag(pairs: Any) -> dict[str, Any]:
     return items
 
 
+def listed(holder: Any) -> dict[str, Any]:
+    """Return the items of a parsed Bioconductor list or DataFrame by name."""
+    items = by_tag(holder.attributes)["listData"]
+    names = rdata.conversion.convert(by_tag(items.attributes)["names"])
+    return dict(zip(names, items.value, strict=True))
+
+
+def assay(experiment: Any) -> pd.DataFrame:
+    """Return the matrix of a parsed SummarizedExperiment, with samples in rows."""
+    slots = by_tag(experiment.attributes)
+    # The assays are a field of a reference class, which R keeps in a hashed environment.
+    environment = by_tag(slots["assays"].attributes)[".xData"].value
+    bindings = [by_tag(bucket) for bucket in environment.hash_table.value]
+    assays = next(bucket[".->data"] for bucket in bindings if ".->data" in bucket)
+    matrix = by_tag(assays.attributes)["listData"].value[0]
+    return rdata.conversion.convert(matrix).to_pandas().T
+
+
 def columns(frame: pd.DataFrame, **names: str) -> pd.DataFrame:
     """Pick columns of `frame` under new names."""
     return pd.DataFrame({new: frame[old] for new, old in names.items()})
@@ -246,6 +264,32 @@ def leukaemia(path: Path) -> Files:
     }
 
 
+def adrenal(path: Path) -> Files:
+    slots = by_tag(rdata.parser.parse_file(path).object.value[0].attributes)
+    recorded = listed(slots["colData"])
+    patients = pd.DataFrame({name: rdata.conversion.convert(recorded[name]) for name in recorded})
+    patients = patients.set_index("patientID")
+    clinical = columns(patients, age="years_to_birth", sex="gender", stage="pathologic_stage")
+    clinical["stage"] = clinical["stage"].str.removeprefix("stage ").str.upper()
+    died = patients["vital_status"] == 1
+    days = patients["days_to_death"].where(died, patients["days_to_last_followup"])
+    outcome = pd.DataFrame({"days": days.astype(int), "died": died.map(YES_NO)})
+    files = {"metadata.csv.gz": outcome.join(clinical), "clinical.csv.gz": clinical}
+    experiments = listed(slots["ExperimentList"])
+    tables = {
+        "mrna": "RNASeq2GeneNorm",
+        "mirna": "miRNASeqGene",
+        "copy_number": "gistict",
+        "protein": "RPPAArray",
+    }
+    for table, experiment in tables.items():
+        measured = assay(experiments[experiment])
+        # A sample's barcode starts with its patient's, such as TCGA-OR-A5J1.
+        measured.index = measured.index.str[:12]
+        files[f"{table}.csv.gz"] = measured.round(4).convert_dtypes()  # counts become integers
+    return files
+
+
 # Each recipe's client, package, and input files with their sha256.
 SOURCES: dict[Callable[..., Files], tuple[Callable[[str, Path], None], str, dict[str, str]]] = {
     prostate: (
@@ -285,6 +329,11 @@ SOURCES: dict[Callable[..., Files], tuple[Callable[[str, Path], None], str, dict
         debian,
         "r-bioc-all=1.40.0-1",
         {"ALL.rda": "ed394602065429adb06d2701924c91ee565921bfb4b0e85f80192767fcad51ae"},
+    ),
+    adrenal: (
+        debian,
+        "r-bioc-multiassayexperiment=1.24.0+dfsg-2",
+        {"miniACC.RData": "cbd224ec2d0ffef7c5f3253edc2c628ec18298143e816706a11d69e1e409b233"},
     ),
 }
 
