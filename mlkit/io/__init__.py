@@ -1,10 +1,10 @@
 """Read researchers' own files into a `Study`."""
 
 from mlkit.io.config import StudyConfig, read_config
-from mlkit.io.samples import read_metadata
+from mlkit.io.feature_tables import read_table
+from mlkit.io.sample_sheets import read_metadata
 from mlkit.io.studies import read_external, read_study
 from mlkit.io.summary import report
-from mlkit.io.tables import read_table
 
 __all__ = [
     "StudyConfig",

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some
-from mlkit.io import samples
-from mlkit.io.delimited import TableFile, delimited
+from mlkit.io import sample_sheets
 from mlkit.io.files import opened, refuse_over
+from mlkit.io.numeric_text import TableFile, delimited
 from mlkit.names import look_up
 
 HDF5 = b"\x89HDF"
@@ -30,8 +30,8 @@ class Format(NamedTuple):
 
 def sample_sheet(source: TableFile) -> pd.DataFrame:
     """Read a table whose columns may be categories."""
-    cells = samples.text_cells(source.file, source.options.id, source.options.sheet)
-    return samples.typed(cells, source.options.decimal, needed=cells.columns)
+    cells = sample_sheets.text_cells(source.file, source.options.id, source.options.sheet)
+    return sample_sheets.typed(cells, source.options.decimal, needed=cells.columns)
 
 
 def mothur(source: TableFile) -> pd.DataFrame:
@@ -85,7 +85,7 @@ def plink_bed(source: TableFile) -> pd.DataFrame:
 
     path = source.file.path
     with opened(path.with_suffix(".fam")) as fam:
-        samples.text_cells(fam, None, None)
+        sample_sheets.text_cells(fam, None, None)
         ids = pd.Index([line.split()[1] for line in fam.text.split("\n") if line.strip()])
     with opened(path.with_suffix(".bim")) as bim:
         names = ["chromosome", "snp", "cm", "position", "allele", "other_allele"]
@@ -142,7 +142,9 @@ FORMATS = [
     Format("BIOM (JSON)", _begins(rb'\W*\{\s*"'), biom_table, "columns", "abundance"),
     Format("mothur .shared", _begins(rb"\W*label\tGroup\tnum"), mothur, "rows", "abundance"),
     Format("sample sheet", _is_sample_sheet, sample_sheet, "rows", "clinical"),
-    Format("PLINK .raw", lambda s: s.starts(*samples.PEDIGREE), plink_raw, "rows", "genotype"),
+    Format(
+        "PLINK .raw", lambda s: s.starts(*sample_sheets.PEDIGREE), plink_raw, "rows", "genotype"
+    ),
     Format("MetaPhlAn", _is_metaphlan, delimited, "columns", "abundance"),
     Format("BIOM (TSV)", lambda s: s.starts("#OTU ID"), delimited, "columns", "abundance"),
     Format("cBioPortal", lambda s: s.starts("Hugo_Symbol"), delimited, "columns"),

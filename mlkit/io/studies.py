@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from mlkit.errors import InputError
-from mlkit.io import samples
+from mlkit.io import sample_sheets
 from mlkit.io.config import Cohort, StudyConfig, read_config
+from mlkit.io.feature_tables import table_and_features
 from mlkit.io.files import opened
-from mlkit.io.tables import table_and_features
 from mlkit.names import look_up
 from mlkit.study import Study
 
@@ -67,7 +67,7 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
             features[name] = known
     target, positive = look_up(cohort.target, metadata, "metadata column"), cohort.positive
     if target == "PHENOTYPE" and "case" in set(metadata[target]):
-        positive = samples.PHENOTYPES.get(str(positive), positive)
+        positive = sample_sheets.PHENOTYPES.get(str(positive), positive)
     return Study(
         tables,
         metadata,
@@ -89,10 +89,10 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
 def _metadata(cohort: Cohort, path: Path) -> tuple[pd.DataFrame, list[str]]:
     """Return the sample sheet, with subject and batch IDs left as text, and remarks on it."""
     with opened(path) as file:
-        cells = samples.text_cells(file, cohort.id, cohort.sheet, cohort.target or "")
+        cells = sample_sheets.text_cells(file, cohort.id, cohort.sheet, cohort.target or "")
         design, needed = (
             [look_up(name, cells, "metadata column") for name in names if name]
             for names in ([cohort.group, cohort.batch], [cohort.target, *cohort.covariates])
         )
-        metadata = samples.typed(cells, cohort.decimal, text=design, needed=needed)
+        metadata = sample_sheets.typed(cells, cohort.decimal, text=design, needed=needed)
     return metadata, [f"In the metadata, {note}" for note in file.notes]

@@ -30,21 +30,25 @@ MISMATCHES = [
 ]
 
 
+def matching_axes(table: pd.DataFrame, names: pd.Index) -> dict[str, int]:
+    """Count the `names` among the table's "rows" and "columns", omitting an axis that has none."""
+    found = (names.isin([as_text(name) for name in axis.tolist()]).sum() for axis in table.axes)
+    return {axis: count for axis, count in zip(["rows", "columns"], found, strict=True) if count}
+
+
 def samples_in_rows(
     table: pd.DataFrame, ids: pd.Index, where: str
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Turn `table` so that its rows are the axis that matches `ids`, and set annotation aside."""
     known = None
     if isinstance(table, pd.DataFrame):
-        rows_match, columns_match = (
-            ids.isin([as_text(name) for name in axis.tolist()]) for axis in table.axes
-        )
+        axes = matching_axes(table, ids)
         is_unnamed = isinstance(table.columns, pd.RangeIndex)
-        rows_win = is_unnamed and rows_match.sum() >= columns_match.sum()
-        if columns_match.any() and not rows_match.any():
+        rows_win = is_unnamed and axes.get("rows", 0) >= axes.get("columns", 0)
+        if list(axes) == ["columns"]:
             describes = annotation.describing(table, ids)
             table, known = table.loc[:, ~describes].T, table.loc[:, describes]
-        elif columns_match.any() and table.index.name != "sample" and not rows_win:
+        elif len(axes) == 2 and table.index.name != "sample" and not rows_win:
             raise InputError(
                 f"Both the rows and the columns of {where} are named like samples. "
                 'Put the samples in rows, and name that axis: table.rename_axis("sample").'

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from mlkit import InputError, read_table
-from mlkit.io import files, grids, read_metadata
+from mlkit.io import files, read_metadata, text_layout
 
 COUNTS = {"o1": {"001": 5, "1E3": 0}, "o2": {"001": 1, "1E3": 7}}
 GENUS = "k__K|p__P|c__C|o__O|f__F|g__G"
@@ -218,8 +218,8 @@ def test_a_large_file_reads_as_a_small_one_does(write, monkeypatch, line):
             return str(error)
 
     small = outcome()
-    monkeypatch.setattr(grids, "LARGE", 10)
-    assert grids.top_of(files.File(path)).offset == len("Title\r\n\r\ngene,a,b\r\n")
+    monkeypatch.setattr(text_layout, "LARGE", 10)
+    assert text_layout.top_of(files.File(path)).offset == len("Title\r\n\r\ngene,a,b\r\n")
     assert outcome() == small
 
 

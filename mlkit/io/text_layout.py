@@ -13,7 +13,7 @@ import pandas as pd
 from mlkit.errors import InputError
 from mlkit.io import workbooks
 from mlkit.io.files import File, refuse_over
-from mlkit.names import as_text, fold_case
+from mlkit.names import as_text, fold_case, look_up
 from mlkit.study import cleaning
 
 HEAD = 30  # this many lines decide the layout
@@ -67,10 +67,7 @@ def grid_of(file: File, sheet: str | None = None, column: str | None = None) -> 
     numbered = [(n, line) for n, line in enumerate(lines, 1) if line.strip(f'{separator}" \xa0')]
     head = [cells_of(line, separator) for _, line in numbered[:HEAD]]
     start = _header_row(head, column)
-    header, below = list(map(as_text, head[start])), head[start + 1 :]
-    longer = [row for row in below if len(row) == len(header) + 1]
-    if len(longer) > len(below) / 2:  # R writes no name above its row names
-        header = ["", *header] if any(row[-1] for row in longer) else [*header, ""]
+    header = _full_header(list(map(as_text, head[start])), head[start + 1 :])
     refuse_over(len(header) * len(numbered), "values")
     grid = Grid(header, [], separator)
     for number, line in numbered[start + 1 :]:
@@ -97,6 +94,14 @@ def top_of(file: File) -> Grid | None:
             grid.offset = sum(map(len, top.data.splitlines(keepends=True)[: grid.first_line - 1]))
             return grid if grid.separator != " " and not top.notes else None
     return None
+
+
+def id_column(header: list[str], chosen: str | None, guesses: list[int]) -> int:
+    """Return the position of the IDs: as `chosen`, named like sample IDs, or the first guess."""
+    if chosen:
+        return header.index(look_up(chosen, header, "column"))
+    named = [i for i, name in enumerate(header) if SAMPLE_ID.fullmatch(name)]
+    return (named or guesses)[0]
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> str:
@@ -160,26 +165,48 @@ def _unwrapped(lines: list[str], separator: str) -> list[str]:
 
 def _header_row(rows: list[list[str]], column: str | None) -> int:
     """Return the position of the header, below any titles and comments."""
+    candidates = _table_rows(rows)
+    first_plain = next((i for i in candidates if not rows[i][0].startswith("#")), candidates[0])
+    comments = [i for i in candidates if i < first_plain]
+    if any(rows[i][0] in ("#STRING", "#NUMBER") for i in comments):  # cBioPortal's four comments
+        return first_plain
+    for i in comments:
+        if HASHED_HEADER.fullmatch(rows[i][0]):
+            return i
+    with_column = [i for i in candidates if column and column.casefold() in map(fold_case, rows[i])]
+    for i in with_column:
+        if i >= first_plain:
+            return i
+    as_wide_as_data = [i for i in comments if len(rows[i]) == len(rows[first_plain])]
+    if as_wide_as_data and _has_numbers(rows[first_plain]):
+        return as_wide_as_data[-1]
+    return with_column[0] if with_column else first_plain
+
+
+def _full_header(header: list[str], below: list[list[str]]) -> list[str]:
+    """Add the empty name that a header lacks if most rows have one cell more."""
+    longer = [row for row in below if len(row) == len(header) + 1]
+    if len(longer) <= len(below) / 2:
+        return header
+    has_row_names = any(row[-1] for row in longer)  # R writes no name above them
+    return ["", *header] if has_row_names else [*header, ""]
+
+
+def _table_rows(rows: list[list[str]]) -> list[int]:
+    """Return the positions of the rows that are full enough to be the table's, without titles."""
     filled = [sum(map(bool, row)) for row in rows]
     usual = median_high([count for count in filled if count > 1] or [2])
-    wide = [
-        i
-        for i, row in enumerate(rows)
-        if filled[i] > max(usual / 2, 1) or (usual == 2 and len(row) == 2 and not row[0])
-    ]
-    if not wide:
+    positions = []
+    for i, row in enumerate(rows):
+        is_mostly_filled = filled[i] > max(usual / 2, 1)
+        is_lone_name = usual == 2 and len(row) == 2 and not row[0]  # above one column of values
+        if is_mostly_filled or is_lone_name:
+            positions.append(i)
+    if not positions:
         raise InputError("It holds no table. Separate columns by tabs, commas or semicolons.")
-    while len(wide) > 2 and _is_title(*(rows[i] for i in wide[:3])):
-        wide.pop(0)
-    plain = next((i for i in wide if not rows[i][0].startswith("#")), wide[0])
-    hashed = [i for i in wide if i < plain]
-    if any(rows[i][0] in ("#STRING", "#NUMBER") for i in hashed):  # cBioPortal's four comments
-        return plain
-    known = [i for i in hashed if HASHED_HEADER.fullmatch(rows[i][0])]
-    named = [i for i in wide if column and column.casefold() in map(fold_case, rows[i])]
-    is_data = hashed and _has_numbers(rows[plain])
-    full = [i for i in hashed if is_data and len(rows[i]) == len(rows[plain])]
-    return (known[:1] or [i for i in named if i >= plain] or full[-1:] or named or [plain])[0]
+    while len(positions) > 2 and _is_title(*(rows[i] for i in positions[:3])):
+        positions.pop(0)
+    return positions
 
 
 def _has_numbers(row: list[str]) -> bool:

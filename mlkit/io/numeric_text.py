@@ -12,8 +12,7 @@ import pandas as pd
 from mlkit.errors import InputError
 from mlkit.io.config import TableConfig
 from mlkit.io.files import File
-from mlkit.io.grids import SAMPLE_ID, Grid, decimal_mark, grid_of, top_of, with_points
-from mlkit.names import look_up
+from mlkit.io.text_layout import Grid, decimal_mark, grid_of, id_column, top_of, with_points
 
 
 @dataclass
@@ -46,11 +45,8 @@ def delimited(source: TableFile) -> pd.DataFrame:
     header, separator = source.top.header, source.top.separator
     head = source.top.rows(2 + 30_000 // len(header))
     first = next(i for i, name in enumerate(header) if name or any(row[i] for row in head))
-    named = [i for i, name in enumerate(header) if SAMPLE_ID.fullmatch(name)]
-    named = named or [i for i, name in enumerate(header) if name.casefold() == "sample"]
-    key = named[0] if named else first + _is_numbered(header, head, first)
-    if source.options.id:
-        key = header.index(look_up(source.options.id, header, "column"))
+    likely = [i for i, name in enumerate(header) if name.casefold() == "sample"]
+    key = id_column(header, source.options.id, [*likely, first + _is_numbered(header, head, first)])
     values = [cell for row in head for cell in row[:key] + row[key + 1 :]]
     decimal = source.options.decimal or decimal_mark(values, separator)
     table = _parsed(source, decimal, key)

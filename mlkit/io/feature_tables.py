@@ -8,9 +8,9 @@ import pandas as pd
 
 from mlkit.errors import InputError, some
 from mlkit.io.config import TableConfig, validated
-from mlkit.io.delimited import TableFile
 from mlkit.io.files import opened
 from mlkit.io.formats import FORMATS
+from mlkit.io.numeric_text import TableFile
 from mlkit.names import as_text
 from mlkit.study import cleaning, joining
 from mlkit.study.alleles import Alleles
@@ -95,14 +95,14 @@ def _sample_axis(table: pd.DataFrame, source: TableFile) -> str:
                 f"Its first row starts with the sample {table.index.name}. Add a header or, if it "
                 "has one, set `id` to the column that names the rows."
             )
-        in_rows, in_columns = (names.isin(source.ids).any() for names in table.axes)
-        if in_rows and in_columns:
+        axes = joining.matching_axes(table, source.ids)
+        if len(axes) == 2:
             raise InputError(
                 "Both its rows and its columns are named like samples. Say which are the samples, "
                 'with samples = "rows" or samples = "columns".'
             )
-        if in_rows or in_columns:
-            return "rows" if in_rows else "columns"
+        if axes:
+            return next(iter(axes))
         if joining.mismatch(table.columns, source.ids):
             return "columns"
     corner = pd.Index([table.index.name])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mlkit.errors import InputError
 from mlkit.io.files import File, opened
-from mlkit.io.grids import NUMBER, SAMPLE_ID, Grid, decimal_mark, grid_of, with_points
+from mlkit.io.text_layout import NUMBER, Grid, decimal_mark, grid_of, id_column, with_points
 from mlkit.names import distinct_names, look_up
 from mlkit.study import cleaning
 
@@ -55,7 +55,9 @@ def text_cells(file: File, id: str | None, sheet: str | None, target: str = "") 
     if target:
         look_up(target, names, "metadata column")
     cells.columns = pd.Index(distinct_names(names))
-    id = look_up(id, names, "column") if id else _id_column(cells)
+    likely = [i for i, name in enumerate(cells) if re.fullmatch("sample|id", name, re.I)]
+    distinct = [i for i in likely if cells.iloc[:, i].is_unique]
+    id = cells.columns[id_column(names, id, [*distinct, 0])]
     if id != cells.columns[0]:
         file.notes.append(f"sample IDs came from the column {id}.")
     cells = cells.set_index(id, drop=False)
@@ -96,13 +98,6 @@ def _typed_column(cells: pd.Series, decimal: str | None) -> pd.Series:
     if present.str.fullmatch(r"\d{4}-\d\d-\d\d").all():
         return pd.to_datetime(cells, errors="coerce")
     return cells
-
-
-def _id_column(cells: pd.DataFrame) -> str:
-    """Return the column that is named like sample IDs, or else the first."""
-    named = [name for name in cells if SAMPLE_ID.fullmatch(name)]
-    likely = [name for name in cells if re.fullmatch("sample|id", name, re.I)]
-    return (named or [name for name in likely if cells[name].is_unique] or [cells.columns[0]])[0]
 
 
 def _phenotypes(codes: pd.Series) -> pd.Series:
