@@ -273,6 +273,7 @@ def test_a_set_is_complete(stem):
     assert personal[-1] and sum(personal) == 1
     order = list(cells(stem))
     for name in exercises(stem):
+        assert cells(stem)[f"{name}-check"].outputs[0].text.startswith("✓")
         assert "<details>" in cells(stem)[order[order.index(name) - 1]].source
         assert cells(stem)[name].source.startswith(checker.LABEL.format(name) + "\n")
         assert (
