@@ -12,8 +12,10 @@ from .evaluation.cross_validation import compare as compare
 from .io import read_study as read_study
 from .io import read_table as read_table
 from .models.fisher import KernelFisherDiscriminant as KernelFisherDiscriminant
+from .models.gaussian_process import GaussianProcessMKL as GaussianProcessMKL
 from .models.integration import LateIntegration as LateIntegration
 from .models.learners import TunedLearner as TunedLearner
+from .models.linear import TunedLinear as TunedLinear
 from .models.linear import TunedLogistic as TunedLogistic
 from .models.mkl import MKLClassifier as MKLClassifier
 from .models.mkl import TunedMKL as TunedMKL

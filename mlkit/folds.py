@@ -1,5 +1,7 @@
 """Splits that keep classes in proportion and never divide a group."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -24,8 +26,6 @@ def stratified(
     >>> [len(test) for train, test in stratified(list("aabbaabb"), list("ppqqrrss"), folds=2)]
     [4, 4]
     """
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow to import
-
     labels, sizes = np.asarray(y), class_sizes(y, groups)
     if sizes.min() < folds:
         unit = "samples" if groups is None else "groups"
@@ -34,11 +34,24 @@ def stratified(
             f"Class {sizes.idxmin()} has {sizes.min()} {unit}, too few for {folds} folds. "
             f"{advice}, or leave that class out."
         )
+    return balanced(labels, groups, folds, seed, lambda test: len(set(labels[test])) == len(sizes))
+
+
+def balanced(
+    strata: np.ndarray,
+    groups: ArrayLike | None,
+    folds: int,
+    seed: int,
+    can_be_scored: Callable[[np.ndarray], object],
+) -> list[Split]:
+    """Return shuffled folds of whole groups, with the strata in like proportions in each."""
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow to import
+
     if groups is None:
-        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
+        return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(strata, strata))
     for attempt in range(20):  # whole groups are placed greedily, which can leave a fold short
         splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed + attempt * 7919)
-        splits = list(splitter.split(labels, labels, np.asarray(groups)))
-        if all(len(set(labels[test])) == len(sizes) for _, test in splits):
+        splits = list(splitter.split(strata, strata, np.asarray(groups)))
+        if all(can_be_scored(test) for _, test in splits):
             return splits
     raise InputError(f"The groups do not allow every class in each of {folds} folds. Use fewer.")

@@ -14,17 +14,23 @@ from mlkit.errors import InputError
 from mlkit.preprocessing import Indicators, LogRatio, column_means, filled, proportions, pseudocount
 
 
-def _pair(X: ArrayLike, Z: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
+def _pair(X: ArrayLike, Z: ArrayLike | None, dtype: type = float) -> tuple[np.ndarray, np.ndarray]:
     """Return both as float arrays: the same array, if they were the same, to halve the work."""
     if isinstance(X, pd.DataFrame) and isinstance(Z, pd.DataFrame) and X is not Z:
         X = X[Z.columns]
-    new = np.asarray(X, dtype=float)
-    train = new if Z is None or Z is X else np.asarray(Z, dtype=float)
+    new = np.asarray(X, dtype=dtype)
+    train = new if Z is None or Z is X else np.asarray(Z, dtype=dtype)
     if new.ndim != 2 or new.shape[1:] != train.shape[1:]:
         raise InputError(
             f"A kernel needs two tables with the same columns, not {new.shape} and {train.shape}."
         )
     return new, train
+
+
+def _precision(X: ArrayLike) -> type:
+    """Keep a large table of genotypes in single precision, which halves the time and memory."""
+    is_large = isinstance(X, np.ndarray) and X.dtype == np.float32 and X.shape[-1] > 5000
+    return np.float32 if is_large else float
 
 
 def linear(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
@@ -33,8 +39,8 @@ def linear(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
     >>> linear([[1, 2]], [[3, 4]]).item()
     11.0
     """
-    new, train = _pair(X, Z)
-    return new @ train.T
+    new, train = _pair(X, Z, _precision(X))
+    return (new @ train.T).astype(float, copy=False)
 
 
 def polynomial(
@@ -59,7 +65,7 @@ def squared_distances(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
     >>> squared_distances([[0, 0]], [[3, 4]]).item()
     25.0
     """
-    return _squared_distances(*_pair(X, Z))
+    return _squared_distances(*_pair(X, Z, _precision(X))).astype(float, copy=False)
 
 
 def _squared_distances(new: np.ndarray, train: np.ndarray) -> np.ndarray:

@@ -1,9 +1,11 @@
 """The result of `compare`, and the questions that can be asked of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from html import escape
+from numbers import Integral
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,13 @@ from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
 from mlkit.evaluation.importance import importance_in_fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
-from mlkit.evaluation.register import INTEGRATION
+from mlkit.evaluation.register import MODELS
+from mlkit.evaluation.signal import MOST_SAMPLES, Signal, adjusted_score, signal_p
 from mlkit.evaluation.statistics import Uncertainty, holm
 from mlkit.names import as_list
 from mlkit.study import Study
 
+ROUTES = ["gp_mkl", "mkl", "mean_kernel", "early", "late", "late_average", "late_vote"]
 MOST_SHUFFLED = 5000  # features or sets; each costs a prediction of every test sample
 
 
@@ -40,6 +44,7 @@ class Comparison:
     splits: list[Fold]
     outcomes: list[dict[str, FoldResult]]
     n_jobs: int | None = None
+    _signals: dict[int, Signal] = field(default_factory=dict, init=False)
 
     @property
     def models(self) -> list[str]:
@@ -48,7 +53,7 @@ class Comparison:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """By model: the mean AUC (`score`), its 95% interval (`low`, `high`), and other means."""
+        """By model: the mean `score` (AUC, R² or C), its 95% interval (`low`, `high`), and other means."""
         table = self.scores.drop(columns=["repeat", "fold"]).groupby("model", sort=False).mean()
         low, high = zip(
             *(self.uncertainty.interval(self._scores(n)) for n in table.index), strict=True
@@ -74,8 +79,8 @@ class Comparison:
         parts = []
         for name in self.entries:
             for fold, result in self.by_fold(name):
-                y = self.study.y.iloc[fold.test]
-                known = self._key(name, fold) | {"sample": y.index, "truth": y.array}
+                truth = self.study.outcome[fold.test]
+                known = self._key(name, fold) | {"sample": truth.y.index} | truth.truth()
                 called = self.study.outcome[fold.train].table(result.prediction)
                 parts.append(pd.concat([pd.DataFrame(known), called], axis=1))
         return pd.concat(parts, ignore_index=True)
@@ -97,7 +102,7 @@ class Comparison:
     def differences(
         self, against: str | None = None, models: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """Each model's AUC less that of `against` (by default the primary), paired by fold.
+        """Each model's score less that of `against` (by default the primary), paired by fold.
 
         Gives a 95% interval and `p`, and `p_holm`, adjusted for all the rows of the table.
         """
@@ -116,31 +121,30 @@ class Comparison:
     def integration(self) -> pd.DataFrame:
         """Each way of integrating less the best single source, chosen inside each training set."""
         self._need_sources()
-        return self.differences("best_source", INTEGRATION).set_axis(
-            pd.Index(INTEGRATION, name="model")
-        )
+        routes = [name for name in ROUTES if any(name in e.names for e in self.entries.values())]
+        return self.differences("best_source", routes).set_axis(pd.Index(routes, name="model"))
+
+    @property
+    def kernel_model(self) -> str:
+        """The first model that learns a weight for each source."""
+        names = (name for e in self.entries.values() for name in e.names)
+        return next((name for name in names if name in ("gp_mkl", "mkl")), "gp_mkl")
 
     @cached_property
     def sources(self) -> pd.DataFrame:
-        """By source: its AUC alone, its weight in `mkl`, and the AUC that `mkl` loses without it.
+        """By source: its score alone, its weight in `kernel_model`, and the score lost without it.
 
-        The first use refits `mkl` once for each source left out.
+        The first use refits that model once for each source left out.
         """
         self._need_sources()
         without = {name: self._without(name) for name in self.study.tables}
-        outcomes = run(
-            run_fold,
-            Job.of(self.study, without),
-            [(f,) for f in self.splits],
-            self.n_jobs,
-            "Sources",
-        )
-        reduced = replace(self, entries=without, outcomes=outcomes)
+        reduced = self._run(without, "Sources")
         losses = [
-            self.uncertainty.paired(self._scores("mkl") - reduced._scores(name)) for name in without
+            self.uncertainty.paired(self._scores(self.kernel_model) - reduced._scores(name))
+            for name in without
         ]
         loss = pd.DataFrame(losses, list(without)).rename(columns={"difference": "loss"})
-        weights = self._over_folds("mkl", "source_weights", "kernel weights")
+        weights = self._over_folds(self.kernel_model, "source_weights", "kernel weights")
         alone = {
             e.estimator.source: self._scores(n).mean()
             for n, e in self.entries.items()
@@ -149,9 +153,9 @@ class Comparison:
         table = pd.DataFrame({"alone": alone, "weight": weights.mean(), "weight_sd": weights.std()})
         return table.join(loss.assign(p_holm=holm(loss["p"]))).rename_axis("source")
 
-    def weights(self, name: str = "mkl") -> pd.DataFrame:
+    def weights(self, name: str | None = None) -> pd.DataFrame:
         """A model's kernel weights: a row for each fold, a column for each kernel."""
-        return self._over_folds(name, "weights", "kernel weights")
+        return self._over_folds(name or self.kernel_model, "weights", "kernel weights")
 
     def selection(self, name: str = "lasso") -> pd.DataFrame:
         """For each feature ever kept: the share of folds that kept it, and its coefficient.
@@ -161,7 +165,7 @@ class Comparison:
         category, it is that of the named `level`: the second of two, or else the largest in size.
         """
         found = self._learned(name, "coefficients", "sparse coefficients")
-        if len(self.study.classes) == 2 and self.study.positive not in found[0]:
+        if found[0].columns.tolist() == self.study.classes[:1]:  # the class that is not positive
             found = [-coefficients for coefficients in found]
         table = pd.concat([coefficients.stack() for coefficients in found], axis=1).fillna(0.0)
         means = table.mean(axis=1)
@@ -180,7 +184,7 @@ class Comparison:
         return kept.iloc[order].rename_axis("feature")
 
     def tuning(self, name: str | None = None) -> pd.DataFrame:
-        """Every setting's inner AUC in every fold. `step` is the setting's place in the grid."""
+        """Every setting's inner score in every fold. `step` is the setting's place in the grid."""
         curves = self._learned(name, "tuning", "tuning curve")
         keys = [(fold.repeat, fold.fold) for fold in self.splits]
         return pd.concat(curves, keys=keys, names=["repeat", "fold", "step"]).reset_index()
@@ -191,7 +195,7 @@ class Comparison:
         sets: Mapping[str, Sequence[str]] | None = None,
         repeats: int = 1,
     ) -> pd.DataFrame:
-        """The AUC lost when a feature is shuffled among held-out samples, largest first.
+        """The score lost when a feature is shuffled among held-out samples, largest first.
 
         Gives the mean (`importance`), `sd`, `min` and `max` over the folds of the first `repeats`
         repeats, which are refitted. `sets` shuffles named sets of columns together, such as
@@ -233,6 +237,83 @@ class Comparison:
             "importance", ascending=False, kind="stable", key=lambda c: c.round(12)
         ).rename_axis("feature")
 
+    def signal(self, resamples: int = 9999) -> Signal:
+        """Test whether the features tell more about the outcome than the nuisance variables do.
+
+        Those are the covariates, the batch, sequencing depth, and what is missing. The test fits
+        none of the compared models. The score that comes with it is the primary model's, adjusted
+        for the same variables.
+        """
+        if not isinstance(resamples, Integral) or resamples < 19:
+            raise InputError(f"resamples must be a whole number from 19 up, not {resamples!r}.")
+        if resamples not in self._signals:
+            study, score = self.study, self.study.outcome.score
+            names, confounders = (
+                study.nuisance.variables.columns.tolist(),
+                study.nuisance.confounded_with,
+            )
+            raw = scores = tuple(self.summary.loc[self.primary, ["score", "low", "high"]].tolist())
+            if confounders:
+                scores = (score.chance, score.lowest, 1.0)
+            elif names:
+                predictions = [(fold, found.prediction) for fold, found in self.by_fold()]
+                scores = adjusted_score(study, predictions, self.uncertainty)
+            p = 1.0 if confounders else signal_p(study, resamples, self.design.seed)
+            self._signals[resamples] = Signal(
+                p, names, confounders, *scores, raw[0], score.name, self.primary, resamples
+            )
+        return self._signals[resamples]
+
+    @cached_property
+    def added_value(self) -> pd.Series:
+        """What the features add to the covariates, on the same folds.
+
+        Gives the scores of the covariates `alone` and of both `together`, and their paired
+        `difference`, with an interval and `p`. One model is fitted to both, since a more flexible
+        one would gain from the covariates themselves: `gp_mkl`, or `ridge` in a very large study.
+        """
+        study = self.study
+        if not study.covariates:
+            raise InputError("Declare the study's `covariates`, to see what the features add.")
+        name = "gp_mkl" if len(study.y) <= MOST_SAMPLES else "ridge"
+        build = partial(
+            MODELS[name].variants[study.outcome.kind].build, random_state=self.design.seed
+        )
+        blocks = study.blocks | {"(covariates)": [f"covariate {c}" for c in study.covariates]}
+        both = build(blocks=blocks, kinds=study.kinds | {"(covariates)": "clinical"})
+        entries = {
+            "alone": Entry(build(kinds="clinical"), table="covariates"),
+            "together": Entry(both, table="both"),
+        }
+        alone, together = map(self._run(entries, "Covariates")._scores, entries)
+        means = {"alone": alone.mean(), "together": together.mean()}
+        return pd.Series(means | self.uncertainty.paired(together - alone), name=name)
+
+    @cached_property
+    def batch_left_out(self) -> "Comparison | None":
+        """The primary model with each batch held out in turn; None if too few can be scored."""
+        design = replace(self.design, repeats=1, leave_one_batch_out=True)
+        try:
+            by_batch = replace(self, design=design, splits=design.splits(self.study.outcome))
+        except InputError:
+            return None
+        return by_batch._run({self.primary: self.entries[self.primary]}, "Batches")
+
+    def headline(self) -> str:
+        """The verdict of `signal`, and whatever else would change its reading."""
+        sentences = [repr(self.signal())]
+        if not self.signal().confounded_with:
+            if self.study.covariates:
+                added = self.added_value
+                sentences.append(
+                    f"The covariates alone score {added['alone']:.2f}, and with the features "
+                    f"{added['together']:.2f} (difference {added['low']:+.2f} to {added['high']:+.2f})."
+                )
+            if not self.design.leave_one_batch_out and (by_batch := self.batch_left_out):
+                score = by_batch._scores(self.primary).mean()
+                sentences.append(f"With each batch left out in turn, it scores {score:.2f}.")
+        return " ".join(sentences + self.study.nuisance.remarks())
+
     def permutation_test(
         self, name: str | None = None, permutations: int = 99
     ) -> shuffling.PermutationTest:
@@ -273,41 +354,42 @@ class Comparison:
     def caption(self) -> str:
         """What was predicted, and on which folds."""
         study, design = self.study, self.design
-        question = f"{study.positive} (positive) against {study.classes[0]}"
-        if len(study.classes) > 2:
-            question = f"each of {len(study.classes)} classes against the rest"
         splits = f"{design.repeats} x {design.folds} folds"
         if design.leave_one_batch_out and study.batches is not None:
             splits = f"{len(self.splits)} of {study.batches.nunique()} batches held out in turn"
         grouping = f", grouped by {study.grouping}" if study.grouping else ""
-        return f"{study.target}: {question}; {len(study.y):,} samples; {splits}{grouping}"
+        return f"{study.target}: {study.outcome.describe()}; {len(study.y):,} samples; {splits}{grouping}"
 
     def _shown(self) -> dict[str, pd.DataFrame]:
         short = {"average_precision": "avg precision", "balanced_accuracy": "bal accuracy"}
-        heading = (
-            f"{self.caption}. Score is AUC, with a 95% interval. Primary model: {self.primary}."
-        )
+        score = self.study.outcome.score.name
+        heading = f"{self.caption}. Score is {score}, unadjusted, with a 95% interval."
         shown = {heading: self.summary.rename(columns=short)}
         if any(entry.role == "source" for entry in self.entries.values()):
-            shown["AUC less that of the best single source, chosen inside the folds."] = (
-                self.integration
-            )
+            title = f"{score} less that of the best single source, chosen inside the folds."
+            shown[title] = self.integration
         return {title: (table.round(3) + 0.0).rename_axis(None) for title, table in shown.items()}
 
     def __repr__(self) -> str:
-        return "\n\n".join(
-            f"{title}\n{table.to_string()}" for title, table in self._shown().items()
-        )
+        tables = (f"{title}\n{table.to_string()}" for title, table in self._shown().items())
+        return "\n\n".join([fill(self.headline(), 100), *tables])
 
     def _repr_html_(self) -> str:
         parts = [
             f"<p>{escape(t)}</p>{table.to_html(border=0)}" for t, table in self._shown().items()
         ]
+        parts.insert(0, f"<p>{escape(self.headline())}</p>")
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
     def model_name(self, name: str | None) -> str:
         """Return the name as this comparison spells it; None means the primary model."""
         return self.primary if name is None else entry_name(name, self.entries)
+
+    def _run(self, entries: dict[str, Entry], label: str) -> "Comparison":
+        """Score other models on the same folds."""
+        tasks = [(fold,) for fold in self.splits]
+        outcomes = run(run_fold, Job.of(self.study, entries), tasks, self.n_jobs, label)
+        return replace(self, entries=entries, outcomes=outcomes)
 
     def _job(self, name: str | None) -> Job:
         return Job.of(self.study, {self.model_name(name): self.entries[self.model_name(name)]})
@@ -334,7 +416,7 @@ class Comparison:
             raise InputError("This needs a study with several tables, and integration=True.")
 
     def _without(self, source: str) -> Entry:
-        model = clone(self.entries["mkl"].estimator)
+        model = clone(self.entries[self.kernel_model].estimator)
         for name, value in model.get_params().items():
             if isinstance(value, Mapping):
                 model.set_params(**{name: {k: v for k, v in value.items() if k != source}})

@@ -38,9 +38,10 @@ def compare(
     ----------
     study : Study
     models : list or dict, optional
-        Names, scikit-learn classifiers, or a dict that names either. The names are "ridge",
-        "lasso", "elastic_net", "linear_svm", "rbf_svm", "mlp", "tree", "forest", "boosting" and
-        "mkl", and those that `integration` adds. By default: mkl, ridge, lasso, both SVMs, forest.
+        Names, scikit-learn estimators, or a dict that names either. The names are "gp_mkl",
+        "ensemble", "ridge", "lasso", "elastic_net", "linear_svm", "rbf_svm", "mlp", "tree",
+        "forest", "boosting" and "mkl", and those that `integration` adds. By default: gp_mkl,
+        forest, their ensemble, and the lasso.
     folds, repeats, seed : int
         The outer folds, how often they are reshuffled, and the seed of everything random.
     n_jobs : int, optional
@@ -50,10 +51,10 @@ def compare(
     inner_folds : int
         Fewer are used where a class is too small.
     kernels : optional
-        As for `MKLClassifier`. They serve mkl, mean_kernel, late integration and single sources.
+        As for `MKLClassifier`. They serve gp_mkl, mkl, mean_kernel, late integration and single sources.
     integration : bool
-        With several tables, also run each source alone, "best_source", "early", "mean_kernel",
-        "mkl", "late" (stacking), "late_average" and "late_vote".
+        With several tables, also run each source alone, "best_source", "early", "gp_mkl" and "late"
+        (stacking). With "mkl", "mean_kernel", "late_average" and "late_vote" replace "gp_mkl".
     leave_one_batch_out : bool
         Hold out each batch that has every class, in place of `folds` and `repeats`.
 
@@ -88,7 +89,6 @@ def planned(
     """Return the design, models and folds, or refuse what cannot be run, before any fitting."""
     if not isinstance(study, Study):
         raise InputError("compare takes a Study: see mlkit.Study and mlkit.read_study.")
-    need_classes(study)
     counts = {
         "folds": (folds, 2),
         "inner_folds": (inner_folds, 2),
@@ -124,13 +124,3 @@ def planned(
     for fold in splits:
         refuse_unfit(study, entries, fold.train)
     return design, entries, splits
-
-
-def need_classes(study: Study) -> None:
-    """Refuse a study whose target is a measurement."""
-    if not study.classes:
-        raise InputError(
-            f"mlkit compares classifiers, and {study.target} is a number with {study.y.nunique()} "
-            "values. Cut it into classes, at limits chosen beforehand: in a new column of the "
-            "metadata, or with study.with_target."
-        )

@@ -53,7 +53,7 @@ class Design:
 
         Groups with one label swap it whole. A group with several shuffles them among its samples.
         """
-        values = pd.util.hash_pandas_object(outcome.y, index=False).to_numpy()
+        values = outcome.keys()
         frame = pd.DataFrame({"value": values, "row": np.arange(len(values))})
         frame["unit"] = frame.index if self.groups is None else pd.factorize(self.groups)[0]
         frame["batch"] = 0 if self.batches is None else pd.factorize(self.batches)[0]

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from mlkit.errors import InputError
-from mlkit.evaluation.register import DEFAULT, INTEGRATION, MODELS, SAME_MODEL, Model
+from mlkit.evaluation.register import DEFAULT, INTEGRATION, INTEGRATION_WITH_MKL, MODELS, Model
 from mlkit.models.adapter import Adapter
 from mlkit.models.base import TableModel
 from mlkit.models.inner_folds import part_of
@@ -33,6 +33,7 @@ class Entry:
     table: str = "features"
     description: str = ""
     record: Model | None = None
+    names: tuple[str, ...] = ()  # the built-in models that it stands for
 
 
 def entered(
@@ -44,58 +45,79 @@ def entered(
     blocks = {name: pd.Index(columns) for name, columns in study.blocks.items()}  # quick to clone
 
     def built_in(name: str, role: str = "model", **settings: Any) -> Entry:
-        build, description = MODELS[name].variants[kind]
-        model = build(**{"blocks": blocks, "kinds": study.kinds} | inner | settings)
-        model = model.set_params(kernels=kernels) if hasattr(model, "kernels") else model
-        return Entry(model, role, description=description, record=MODELS[name])
+        record = MODELS[name]
+        if kind not in record.variants:
+            suited = [other for other, model in MODELS.items() if kind in model.variants]
+            raise InputError(f"{name} does not suit a {kind} outcome. Use {', '.join(suited)}.")
+        build, description = record.variants[kind]
+        if record.members:
+            model = build(members={member: built_in(member).estimator for member in record.members})
+        else:
+            model = build(**{"blocks": blocks, "kinds": study.kinds} | inner | settings)
+            model = model.set_params(kernels=kernels) if hasattr(model, "kernels") else model
+        return Entry(model, role, description=description, record=record)
 
-    added = [*INTEGRATION, "best_source"] if integration and len(study.tables) > 1 else []
+    asked = _named(DEFAULT if models is None else models)
+    added = []
+    if integration and len(study.tables) > 1:
+        added = [*(INTEGRATION_WITH_MKL if ("mkl", "mkl") in asked else INTEGRATION), "best_source"]
     found: dict[str, Entry] = {}
 
-    def is_running(name: str) -> bool:
-        """Tell whether a built-in model is entered already, under either of its names."""
-        names = [n for n in (name, SAME_MODEL.get(name)) if n in found]
-        return any(found[n].record is MODELS[n] for n in names)
+    def enter(name: str, role: str) -> None:
+        """Enter a built-in model, unless it is there already, under this name or another."""
+        entry = built_in(name, role)
+        if twin := next((n for n, other in found.items() if _same(entry, other)), None):
+            found[twin] = replace(found[twin], names=(*found[twin].names, name))
+        else:
+            found[name] = replace(entry, names=(name,))
 
-    for name, model in _named(DEFAULT if models is None else models):
-        has_own_name = isinstance(model, str) and _name(model) == name
+    for name, model in asked:
+        has_own_name = isinstance(model, str) and model == name
         if name in [*found, *BASELINES] or (name in added and not has_own_name):
             raise InputError(f"The name {name} is taken. Name your models: models={{name: model}}.")
-        if not isinstance(model, str):
+        if has_own_name:
+            enter(name, "model")
+        elif isinstance(model, str):
+            found[name] = built_in(model)
+        else:
             found[name] = Entry(Adapter(_told_of(study, model), kind, **inner))
-        elif not (has_own_name and is_running(name)):
-            found[name] = built_in(_name(model))
     for name in added:
-        if not is_running(name):
-            found[name] = built_in(name, "integration")
+        enter(name, "integration")
     for source in study.tables if added else ():
         name = f"{source} alone" if source in [*found, *BASELINES] else source
         alone = built_in("best_source", "source", source=source)
-        words = "a support vector machine on that table's kernel alone"
+        words = "the base learner of late integration, on that table alone"
         found[name] = replace(alone, description=words, record=None)
-    found["chance"] = Entry(
-        Chance(kind), "baseline", "nothing", "the same prediction for every sample"
-    )
+    words = "the same prediction for every sample"
+    found["chance"] = Entry(Chance(kind), "baseline", "nothing", words)
     for name, declared in [("covariates", study.covariates), ("batch", study.batch)]:
         if declared:
             ridge = built_in("ridge", "baseline", blocks=None, kinds="clinical")
-            words = f"ridge logistic regression on the {name} alone"
+            words = f"{ridge.description}, on the {name} alone"
             found[name] = replace(ridge, table=name, description=words, record=None)
     return found
 
 
+def _same(entry: Entry, other: Entry) -> bool:
+    """Tell whether two built-in models are one, as `early` and `rbf_svm` are."""
+    ours, theirs = entry.estimator, other.estimator
+    if not other.names or type(ours) is not type(theirs):
+        return False
+    pairs = zip(ours.get_params().values(), theirs.get_params().values(), strict=True)
+    return all(a is b or a == b for a, b in pairs)
+
+
 def entry_name(name: str, entries: Mapping[str, Entry]) -> str:
     """Return a model's name as a comparison spells it."""
-    if name not in entries and SAME_MODEL.get(name) in entries:
-        return SAME_MODEL[name]
-    return look_up(name, entries, "model in this comparison called")
+    known = {alias: own for own, entry in entries.items() for alias in (own, *entry.names)}
+    return known[look_up(name, known, "model in this comparison called")]
 
 
 def refuse_too_large(study: Study, entries: Mapping[str, Entry], samples: int) -> None:
     """Refuse models whose kernels would pass the memory limit on so many training samples."""
     for entry in entries.values():
         model = getattr(entry.estimator, "estimator", entry.estimator)
-        if isinstance(model, TableModel):
+        if hasattr(model, "kernels_held"):
             refuse_if_too_large(model.kernels_held(len(study.tables)), samples)
 
 
@@ -116,22 +138,28 @@ def _named(models: Any) -> list[tuple[str, Any]]:
     listed = [models] if isinstance(models, str) or hasattr(models, "fit") else list(models)
     if not listed:
         raise InputError(f"Name at least one model: {', '.join(MODELS)}.")
-    return [
-        (str(model[0]), model[1]) if isinstance(model, tuple) else (_name(model), model)
-        for model in listed
-    ]
-
-
-def _name(model: Any) -> str:
-    return look_up(model, MODELS, "model") if isinstance(model, str) else type(model).__name__
+    named = []
+    for item in listed:
+        name, model = item if isinstance(item, tuple) else (None, item)
+        model = look_up(model, MODELS, "model") if isinstance(model, str) else model
+        own_name = model if isinstance(model, str) else type(model).__name__
+        named.append((own_name if name is None else str(name), model))
+    return named
 
 
 def _told_of(study: Study, model: Any) -> Any:
     """Check a user's estimator. One of mlkit's, given no sources, takes the study's."""
     wanted = study.outcome.estimator_type
-    is_estimator = hasattr(model, "get_params") and not isinstance(model, type)
-    if not is_estimator or get_tags(model).estimator_type != wanted:
-        raise InputError(f"{model!r} is neither a model's name nor a scikit-learn {wanted}.")
+    if isinstance(model, TableModel) and "outcome" in model.get_params():
+        model = clone(model).set_params(outcome=study.outcome.kind)
+    elif (
+        isinstance(model, type)
+        or not hasattr(model, "get_params")
+        or not wanted
+        or get_tags(model).estimator_type != wanted
+    ):
+        own = f"a scikit-learn {wanted}" if wanted else "one of mlkit's estimators of survival"
+        raise InputError(f"{model!r} is neither a model's name nor {own}.")
     if get_tags(model).input_tags.pairwise:
         raise InputError(
             "A precomputed kernel has seen the held-out samples, and cannot be divided into folds "

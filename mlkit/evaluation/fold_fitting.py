@@ -1,6 +1,7 @@
 """Fit models on one fold."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from sklearn.base import clone
 
 from mlkit.evaluation.design import Fold
 from mlkit.evaluation.entries import Entry
+from mlkit.models.ensemble import Ensemble
 from mlkit.models.integration import LateIntegration
 from mlkit.outcomes import Outcome
 from mlkit.study import Study
@@ -17,12 +19,17 @@ from mlkit.study.alleles import AS_TRAINED
 
 
 def table_for(study: Study, name: str) -> pd.DataFrame:
-    """Return what a model is shown: the "features", the "covariates", the "batch" or "nothing"."""
+    """Return what a model is shown: the "features", "covariates", "both", "batch" or "nothing"."""
     if name == "covariates":
         return study.metadata[study.covariates]
     if name == "batch" and study.batches is not None:
         return ("batch " + study.batches).to_frame()
-    return study.X if name == "features" else pd.DataFrame({"nothing": 0.0}, study.y.index)
+    if name == "both":
+        covariates = table_for(study, "covariates").add_prefix("covariate ")
+        return pd.concat([study.nuisance.features, covariates], axis=1)
+    if name == "features":
+        return study.nuisance.features
+    return pd.DataFrame({"nothing": 0.0}, study.y.index)
 
 
 @dataclass(eq=False)
@@ -43,18 +50,35 @@ class Job:
         return cls(tables, study.outcome, study.groups, entries)
 
     def fitted(self, train: np.ndarray) -> Iterator[tuple[str, Any]]:
-        """Fit each model on the rows `train`. Late integrations share one set of base learners."""
-        groups, late = None if self.groups is None else self.groups.iloc[train], None
+        """Fit each model on the rows `train`.
+
+        Late integrations share one set of base learners, and an ensemble shares its members.
+        """
+        groups = None if self.groups is None else self.groups.iloc[train]
         tables = {name: table.iloc[train] for name, table in self.tables.items()}
         y = self.outcome[train].y.set_axis(next(iter(tables.values())).index)
+        members = {m for e in self.entries.values() if e.record for m in e.record.members}
+        shared: dict[str, Any] = {}
+
+        def fit(model: Any, table: str, key: str | None) -> Any:
+            if key not in shared:
+                model = clone(model).fit(tables[table], y, groups)
+                if key is None:
+                    return model
+                shared[key] = model
+            return shared[key]
+
         for name, entry in self.entries.items():
             model = entry.estimator
-            if late is not None and isinstance(model, LateIntegration):
-                yield name, late.fused(model.rule, model.source)
-                continue
-            model = clone(model).fit(tables[entry.table], y, groups)
-            late = model if isinstance(model, LateIntegration) else late
-            yield name, model
+            if isinstance(model, LateIntegration):
+                yield name, fit(model, entry.table, "late").fused(model.rule, model.source)
+            elif isinstance(model, Ensemble):
+                yield (
+                    name,
+                    copy(model).of([fit(m, entry.table, n) for n, m in model.members.items()]),
+                )
+            else:
+                yield name, fit(model, entry.table, next(iter(members & set(entry.names)), None))
 
 
 @dataclass

@@ -32,7 +32,7 @@ class Predictor:
         return self.model.classes_
 
     def predict(self, samples: Samples) -> np.ndarray:
-        """Return the class whose probability most exceeds its share of the training samples."""
+        """Return the likeliest class beside its prevalence, the number, or the log hazard ratio."""
         return self.predict_table(samples)["predicted"].to_numpy()
 
     def predict_proba(self, samples: Samples) -> np.ndarray:
@@ -45,14 +45,14 @@ class Predictor:
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_table(self, samples: Samples) -> pd.DataFrame:
-        """Return calls and probabilities by sample ID, laid out as in `Comparison.predictions`."""
+        """Return predictions by sample ID, laid out as in `Comparison.predictions`."""
         X = self._table(samples)
         return self.outcome.table(self.outcome.predicted_by(self.model, X)).set_axis(X.index)
 
     def evaluate(self, study: Study) -> dict[str, float]:
         """Score an independent, labelled cohort, with the measures of `Comparison.summary`."""
         X, truth = validation_set(self.study, study)
-        X = X if self.table == "features" else self._table(study)
+        X = self.study.nuisance.equalise(X) if self.table == "features" else self._table(study)
         prediction = self.outcome.predicted_by(self.model, X)
         low, high = one_test_set(truth, prediction, self.outcome, study.groups)
         return truth.measures(prediction, self.outcome) | {"low": low, "high": high}
@@ -60,4 +60,4 @@ class Predictor:
     def _table(self, samples: Samples) -> pd.DataFrame:
         if self.table != "features":
             return table_for(samples, self.table) if isinstance(samples, Study) else samples
-        return like_training(self.study, samples)
+        return self.study.nuisance.equalise(like_training(self.study, samples))

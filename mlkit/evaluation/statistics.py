@@ -1,6 +1,7 @@
 """Intervals and tests for scores from folds whose training sets overlap."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,11 @@ class Uncertainty:
     @property
     def quantile(self) -> float:
         return float(stats.t.ppf(0.975, self.freedom))
+
+    def with_units_times(self, factor: float) -> "Uncertainty":
+        """Return the same design with fewer independent units."""
+        fewest, others = (math.ceil(count * min(factor, 1)) for count in (self.fewest, self.others))
+        return replace(self, fewest=fewest, others=others)
 
     def error(self, values: np.ndarray) -> float:
         """Return Nadeau and Bengio's standard error of the mean over folds."""

@@ -76,6 +76,9 @@ class Cohort(Section):
     decimal: Literal[".", ","] | None = None
     target: Name | None = None
     positive: Label | None = None
+    outcome: Name | None = None
+    event: Name | None = None
+    horizon: float | None = None
     group: Group | None = None
     classes: list[Label] | None = None
     covariates: Annotated[list[Name], Listed] = []
@@ -102,7 +105,7 @@ class Plan(Section):
     folds: int = Field(default=5, ge=2)
     repeats: int = Field(default=3, ge=1)
     seed: int = Field(default=0, ge=0, lt=2**31)
-    permutations: int = Field(default=99, ge=0)
+    permutations: int = Field(default=0, ge=0)
     text: Text = Text()
     show_ids: bool = False
 

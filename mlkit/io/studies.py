@@ -47,7 +47,14 @@ def read_external(config: StudyConfig) -> Study | None:
         tables[name] = table.model_copy(
             update={"kind": table.kind or main.kind, "rank": table.rank or main.rank}
         )
-    unset = {"target", "positive", "group", "classes"} - config.external.model_fields_set
+    unset = {
+        "target",
+        "positive",
+        "group",
+        "classes",
+        "outcome",
+        "event",
+    } - config.external.model_fields_set
     inherited = {key: getattr(config, key) for key in unset}
     try:
         return _study(config.external.model_copy(update=inherited | {"tables": tables}), config)
@@ -74,7 +81,10 @@ def _study(cohort: Cohort, config: StudyConfig) -> Study:
         target,
         group=cohort.group or None,
         positive=positive,
-        kinds={name: table.attrs["kind"] for name, table in tables.items()},
+        outcome=cohort.outcome,
+        event=cohort.event,
+        horizon=cohort.horizon,
+        kinds={name: table.kind for name, table in cohort.tables.items() if table.kind},
         classes=cohort.classes,
         covariates=cohort.covariates,
         batch=cohort.batch,

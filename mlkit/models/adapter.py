@@ -35,6 +35,12 @@ class Adapter(BaseEstimator):
                 self.calibration_ = self._calibration(X, y, groups)
         return self
 
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.model_.predict(X)
+
+    def predict_risk(self, X: pd.DataFrame, time: float) -> np.ndarray:
+        return self.model_.predict_risk(X, time)
+
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         if self.calibration_ is None:
             return self.model_.predict_proba(X)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils import ClassifierTags, Tags, check_consistent_length
+from sklearn.utils import ClassifierTags, RegressorTags, Tags, check_consistent_length
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlkit.errors import InputError, some
@@ -54,16 +55,21 @@ class OutcomeModel(BaseEstimator):
     def classes_(self) -> np.ndarray:
         return self.outcome_.classes  # type: ignore[attr-defined]
 
+    @available_if(is_a_classifier)
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Score each class, as (samples, classes); with two classes, only the second."""
+        return self._decisions(X)
+
+    def _decisions(self, X: ArrayLike) -> np.ndarray:
         raise NotImplementedError
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the class with the highest score."""
-        decisions = self.decision_function(X)
+        """Return the class with the highest score, the number, or the log hazard ratio."""
+        decisions = self._decisions(X)
         return self.outcome_.predicted(decisions)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy."""
+        """Return the accuracy, R² or Harrell's C."""
         truth = copy(self.outcome_)
         truth.y = self.kind.as_y(in_order_of(X, y))
         return truth.estimator_score(
@@ -74,6 +80,7 @@ class OutcomeModel(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.estimator_type, tags.target_tags.required = self.kind.estimator_type, True
         tags.classifier_tags = ClassifierTags() if tags.estimator_type == "classifier" else None
+        tags.regressor_tags = RegressorTags() if tags.estimator_type == "regressor" else None
         return tags
 
 
@@ -98,8 +105,7 @@ class TableModel(OutcomeModel):
         self._fit(self.layout_.sources(table, new=False), self.outcome_, units)
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Score each class, as (samples, classes); with two classes, only the second."""
+    def _decisions(self, X: ArrayLike) -> np.ndarray:
         scores = self._scores(self._new_sources(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

@@ -70,7 +70,7 @@ class KernelFisherDiscriminant(OutcomeModel):
         )
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
+    def _decisions(self, X: ArrayLike) -> np.ndarray:
         """Score each class; with two classes, the second's lead over the first."""
         check_is_fitted(self)
         gram = self._gram(validate_data(self, X, reset=False, dtype=float))
@@ -80,7 +80,7 @@ class KernelFisherDiscriminant(OutcomeModel):
     def _gram(self, X: np.ndarray) -> np.ndarray:
         if callable(self.kernel):
             return np.asarray(self.kernel(X, self.X_fit_), dtype=float)
-        name = look_up(self.kernel, [*RECIPES, "precomputed"], "kernel")
+        name = look_up(self.kernel, [*RECIPES.keys() - {"views"}, "precomputed"], "kernel")
         if name == "precomputed":
             return X
         settings: dict[str, dict] = {

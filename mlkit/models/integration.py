@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
 
 from mlkit.errors import InputError
+from mlkit.models.gaussian_process import GaussianProcessMKL
 from mlkit.models.inner_folds import part_of
 from mlkit.models.kernel_sets import Kernels
 from mlkit.models.mkl import TunedMKL
@@ -16,6 +18,11 @@ from mlkit.models.tuned import CalibratedModel, Setting
 from mlkit.names import look_up
 from mlkit.outcomes import Outcome
 
+BASE_LEARNERS: dict[str, Any] = {
+    "classes": TunedMKL,
+    "numeric": GaussianProcessMKL,
+    "survival": GaussianProcessMKL,
+}
 RULES = ("stack", "average", "vote", "best")
 
 
@@ -23,14 +30,15 @@ def refuse_scarce_source(name: str, outcome: Outcome, groups: ArrayLike | None) 
     """Refuse a source whose own samples, which have this outcome, are too few to tune on."""
     if outcome.sizes(groups).min() < 2:
         raise InputError(
-            f"Too few training samples of some class have source {name}. Leave that source out."
+            f"Too few training samples, of some class or with an event, have source {name}. Leave that source out."
         )
 
 
 class LateIntegration(CalibratedModel):
-    """One tuned SVM for each source, on that source's kernel, fused by a rule.
+    """A base learner for each source, on that source's kernel, fused by a rule.
 
-    Each member trains on the samples that have its source, and abstains on those that do not.
+    For classes it is a tuned SVM, and otherwise a Gaussian process, and only "stack" and "best"
+    apply. Each member trains on the samples that have its source, and abstains on those that do not.
 
     Parameters
     ----------
@@ -39,11 +47,12 @@ class LateIntegration(CalibratedModel):
     rule : {"stack", "average", "vote", "best"}
         "stack" learns a non-negative weight for each member from its out-of-fold scores; "average"
         takes the mean probability; "vote" counts the members that call each class; "best" keeps
-        only the member with the best inner AUC. The fused score is calibrated out of fold.
+        only the member with the best inner score. The fused score is calibrated out of fold.
     source : str, optional
         With "best", keep this source instead.
     cv, random_state : int
         The inner folds and their seed.
+    outcome : {"classes", "numeric", "survival"}
 
     Examples
     --------
@@ -63,6 +72,7 @@ class LateIntegration(CalibratedModel):
         source: str | None = None,
         cv: int = 5,
         random_state: int = 0,
+        outcome: str = "classes",
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
@@ -71,6 +81,7 @@ class LateIntegration(CalibratedModel):
         self.source = source
         self.cv = cv
         self.random_state = random_state
+        self.outcome = outcome
 
     def kernels_held(self, tables: int) -> int:
         return 1
@@ -93,7 +104,9 @@ class LateIntegration(CalibratedModel):
             kernels = (
                 by_source.get(source.name) if isinstance(self.kernels, Mapping) else self.kernels
             )
-            member = TunedMKL(kernels=kernels, cv=self.cv, random_state=self.random_state)
+            member = BASE_LEARNERS[outcome.kind](
+                kernels=kernels, cv=self.cv, random_state=self.random_state
+            )
             member._fit([source.rows(present)], outcome[present], units)
             self.members_[source.name] = member
             evidence.append(np.zeros((len(outcome), member.held_out_evidence_.shape[1])))
@@ -104,6 +117,8 @@ class LateIntegration(CalibratedModel):
     def _fuse(self) -> None:
         self.rule_, self.kept_ = look_up(self.rule, RULES, "fusion rule"), list(self.members_)
         self.best_params_: Setting = {}
+        if self.rule_ in ("average", "vote") and not is_classifier(self):
+            raise InputError(f'The rule {self.rule_} is for classes. Use "stack" or "best".')
         if self.source is not None and self.rule_ != "best":
             source = look_up(self.source, self.members_, "source")
             raise InputError(f'To keep only the source {source}, set rule="best".')
@@ -127,7 +142,7 @@ class LateIntegration(CalibratedModel):
         if self.rule_ == "average":
             ratios = np.exp(evidence) * present[..., None]
             return np.log(ratios.sum(axis=0, keepdims=True) / voters + 1e-12)
-        return evidence - evidence.mean(axis=2, keepdims=True)
+        return evidence - evidence.mean(axis=2, keepdims=True) * (evidence.shape[2] > 1)
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         kept = [source for source in sources if source.name in self.kept_]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,16 @@ class Recipe:
     uses_labels: bool = False
 
 
+def _on_views(new: np.ndarray, train: np.ndarray, views: int) -> np.ndarray:
+    """Sum an RBF kernel with gamma = 1 / 8p on each view, a run of p standardised columns."""
+    trains = np.split(train, views, axis=1)
+    news = trains if new is train else np.split(new, views, axis=1)
+    gamma = views / (8 * train.shape[1])
+    return np.sum([kernels.rbf(a, b, gamma) for a, b in zip(news, trains, strict=True)], axis=0)
+
+
 RECIPES = {
+    "views": Recipe(_on_views),
     "linear": Recipe(kernels.linear),
     "polynomial": Recipe(kernels.polynomial),
     "rbf": Recipe(kernels.rbf),
@@ -42,6 +52,7 @@ DEFAULTS = {
     "abundance": "microbiome",
     "genotype": "ibs",
     "continuous": "wide_rbf",
+    "counts": "wide_rbf",
     "clinical": "clinical",
 }
 
@@ -66,6 +77,7 @@ class SourceKernel:
             self.name, self.trusted = look_up(kernel, RECIPES, "kernel"), True
             self.recipe = RECIPES[self.name]
             self.scaled = self.recipe.kind is None
+        self.views = 0 if self.name != "views" else 3 if source.kind == "abundance" else 1
         if self.recipe.kind not in (None, "clinical", source.kind):
             raise InputError(
                 f"Kernel {self.name} is for {self.recipe.kind} tables, but source {source.name} is "
@@ -82,7 +94,10 @@ class SourceKernel:
         if not present.any():
             self.train = source.values[:0]
             return
-        self.function, self.preparation = self.recipe.function, source.preparation(self.scaled)
+        self.function = self.recipe.function
+        self.preparation = source.preparation(self.scaled, views=bool(self.views))
+        if self.views:
+            self.function = partial(self.function, views=self.views)
         if self.recipe.kind == "clinical":
             self.function = partial(self.function, categorical=source.categorical)
             self.preparation.steps = []
@@ -99,11 +114,27 @@ class SourceKernel:
         self.means, self.variance = gram.mean(axis=0), kernels.variance(gram)
         self._place(gram, present, out)
 
-    def against_training(self, source: Source, out: np.ndarray) -> None:
-        """Write the kernel between new rows and the training rows into `out`."""
+    def features(self, source: Source, new: bool = False) -> np.ndarray:
+        """Return the views of the training rows or of `new` ones, with zeros for any that lack them."""
+        present = source.present
+        if not (self.views and present.any() and len(self.train)):
+            return np.zeros((len(present), self.train.shape[1] if self.views else 1))
+        prepared = self.preparation.apply(source.values[_selector(present)]) if new else self.train
+        if present.all():
+            return prepared
+        padded = np.zeros((len(present), prepared.shape[1]), dtype=prepared.dtype)
+        padded[present] = prepared
+        return padded
+
+    def against_training(self, source: Source, out: np.ndarray, views: np.ndarray | None) -> None:
+        """Write the kernel between new rows and the training rows into `out`.
+
+        `views` are the new rows' `features`, if those are at hand.
+        """
         present = source.present
         if present.any() and len(self.train):
-            new = self.preparation.apply(source.values[_selector(present)])
+            rows, is_prepared = _selector(present), views is not None and self.views
+            new = views[rows] if is_prepared else self.preparation.apply(source.values[rows])  # type: ignore[index]
             self._place(np.asarray(self.function(new, self.train), dtype=float), present, out)
 
     def _place(self, gram: np.ndarray, present: np.ndarray, out: np.ndarray) -> None:
@@ -120,7 +151,7 @@ def _selector(present: np.ndarray) -> np.ndarray | slice:
 class SourceKernels:
     """One or more kernels for each source."""
 
-    def __init__(self, sources: list[Source], choice: Kernels) -> None:
+    def __init__(self, sources: list[Source], choice: Kernels, default: str | None = None) -> None:
         if isinstance(choice, Mapping):
             names = [source.name for source in sources]
             chosen = {look_up(name, names, "source"): k for name, k in choice.items()}
@@ -129,7 +160,7 @@ class SourceKernels:
         self.members: list[SourceKernel] = []
         labels = []
         for source in sources:
-            wanted = chosen.get(source.name, DEFAULTS[source.kind])
+            wanted = chosen.get(source.name, default or DEFAULTS[source.kind])
             listed = [wanted] if isinstance(wanted, str) or callable(wanted) else list(wanted)
             if not listed:
                 raise InputError(f"Source {source.name} has an empty list of kernels.")
@@ -151,14 +182,19 @@ class SourceKernels:
             member.learn(*named[member.source], codes, gram)
         return gram_matrices.Dense(grams)
 
-    def scores(self, sources: list[Source], weights: np.ndarray, dual: np.ndarray) -> np.ndarray:
-        """Score new rows for several SVMs, each a row of `weights` and a row of `dual`."""
-        named = {source.name: source for source in sources}
+    def scores(
+        self, sources: list[Source], weights: np.ndarray, dual: np.ndarray, views: Any = None
+    ) -> np.ndarray:
+        """Score new rows for several models, each a row of `weights` and a row of `dual`."""
+        named, views = (
+            {source.name: source for source in sources},
+            views or [None] * len(self.names),
+        )
         scores = np.zeros((len(sources[0].values), len(dual)))
-        for member, weight in zip(self.members, weights.T, strict=True):
+        for member, weight, prepared in zip(self.members, weights.T, views, strict=True):
             if weight.any():
                 gram = np.zeros((len(scores), self.size))
-                member.against_training(named[member.source], gram)
+                member.against_training(named[member.source], gram, prepared)
                 scores += gram @ dual.T * weight
         return scores
 

@@ -4,13 +4,15 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn import config_context
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mlkit.models.features import Features
+from mlkit.models.forest import ForestFit
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
@@ -18,25 +20,34 @@ from mlkit.outcomes import Outcome
 
 
 class Learner(NamedTuple):
-    """A scikit-learn class, its fixed hyperparameters, and the tuned one, simplest value first."""
+    """scikit-learn's classes, their fixed hyperparameters, and the tuned one, simplest value first."""
 
-    classifier: type
+    classifier: Any
+    regressor: Any
     fixed: Setting
     tuned: str
     values: list
 
 
 LEARNERS = {
-    "tree": Learner(DecisionTreeClassifier, {"min_samples_leaf": 3}, "max_depth", [1, 2, 3, 5, 8]),
-    "forest": Learner(RandomForestClassifier, {}, "n_estimators", [500]),
+    "tree": Learner(
+        DecisionTreeClassifier,
+        DecisionTreeRegressor,
+        {"min_samples_leaf": 3},
+        "max_depth",
+        [1, 2, 3, 5, 8],
+    ),
+    "forest": Learner(None, None, {}, "n_estimators", [500]),
     "boosting": Learner(
         GradientBoostingClassifier,
+        GradientBoostingRegressor,
         {"learning_rate": 0.05, "max_features": "sqrt"},
         "n_estimators",
         [25, 50, 100, 200],
     ),
     "mlp": Learner(
         MLPClassifier,
+        MLPRegressor,
         {"hidden_layer_sizes": (32,), "learning_rate_init": 0.003, "max_iter": 100},
         "alpha",
         [10.0, 1.0, 0.1],
@@ -50,25 +61,31 @@ class LearnerFit:
     def __init__(
         self, sources: list[Source], outcome: Any, name: str, grid: list[Setting], seed: int
     ) -> None:
-        learner, fixed, *_ = LEARNERS[name]
+        classifier, regressor, fixed, *_ = LEARNERS[name]
+        self.classifies = outcome.estimator_type == "classifier"
+        learner, y = (
+            (classifier, outcome.codes) if self.classifies else (regressor, outcome.targets[0])
+        )
         self.stages = [s["n_estimators"] - 1 for s in grid] if name == "boosting" else None
         self.features = Features(sources, scaled=name == "mlp")
         X = self.features.learn(sources)
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             warnings.simplefilter("ignore", ConvergenceWarning)  # the network's budget is fixed
             self.fitted = [
-                learner(random_state=seed, **fixed, **setting).fit(X, outcome.codes)
+                learner(random_state=seed, **fixed, **setting).fit(X, y)
                 for setting in (grid[-1:] if self.stages else grid)
             ]
         self.centre = np.zeros((len(grid), 1))
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         X = self.features.apply(sources)
+        method = "predict_proba" if self.classifies else "predict"
         if self.stages:
-            shares = np.array(list(self.fitted[0].staged_predict_proba(X)))[self.stages]
+            found = np.array(list(getattr(self.fitted[0], f"staged_{method}")(X)))[self.stages]
         else:
-            shares = np.array([learner.predict_proba(X) for learner in self.fitted])
-        return shares[..., 1:] if shares.shape[2] == 2 else shares
+            found = np.array([getattr(learner, method)(X) for learner in self.fitted])
+        found = found.reshape(len(found), len(X), -1)
+        return found[..., 1:] if found.shape[2] == 2 else found
 
 
 class TunedLearner(TunedModel):
@@ -79,9 +96,10 @@ class TunedLearner(TunedModel):
     blocks, kinds
         As for `MKLClassifier`. Trees see proportions and allele counts, unscaled.
     learner : {"forest", "tree", "boosting", "mlp"}
-        The forest has 500 trees and no tuning. Its inner folds serve only for calibration, and
-        grow 50 trees each. The tree tunes its depth, boosting its rounds, and the network (32
-        hidden units) its weight decay.
+        The forest has 500 trees and no tuning, and is calibrated out of bag. The tree tunes its
+        depth, boosting its rounds, and the network (32 hidden units) its weight decay.
+    outcome : {"classes", "numeric", "survival"}
+        For survival, the learner is fitted to martingale residuals.
     cv, random_state : int
         The inner folds, and the seed for them and for the learner.
 
@@ -100,12 +118,14 @@ class TunedLearner(TunedModel):
         learner: str = "forest",
         cv: int = 5,
         random_state: int = 0,
+        outcome: str = "classes",
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
         self.learner = learner
         self.cv = cv
         self.random_state = random_state
+        self.outcome = outcome
 
     def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         self.learner_ = look_up(self.learner, LEARNERS, "learner")
@@ -119,8 +139,14 @@ class TunedLearner(TunedModel):
         groups: np.ndarray | None,
         grid: list[Setting],
     ) -> LearnerFit:
-        grid = [{"n_estimators": 50}] if self.learner_ == "forest" else grid
         return LearnerFit(sources, outcome, self.learner_, grid, self.random_state)
 
-    def _fit_best(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> Any:
-        return LearnerFit(sources, outcome, self.learner_, [self.best_params_], self.random_state)
+    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+        self.best_params_, *_ = self._grid(sources, outcome)
+        if self.learner_ != "forest":
+            return super()._fit(sources, outcome, groups)
+        trees = self.best_params_["n_estimators"]
+        self.fit_ = ForestFit(sources, outcome, groups, trees, self.random_state)
+        self.best_score_ = float(outcome.tuning_score(self.fit_.out_of_bag, outcome))
+        self.tuning_ = pd.DataFrame([self.best_params_]).assign(score=self.best_score_)
+        self._calibrate(self.fit_.out_of_bag[None], outcome)

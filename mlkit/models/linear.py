@@ -1,4 +1,4 @@
-"""Ridge, lasso and elastic-net logistic regression, tuned over a whole path at once."""
+"""Ridge, lasso and elastic-net regression, tuned over a whole path at once."""
 
 from collections.abc import Sequence
 
@@ -10,18 +10,18 @@ from mlkit.models.features import Features
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.outcomes import Outcome
-from mlkit.solvers.penalised_path import logistic_path
+from mlkit.solvers.penalised_path import penalised_path
 
 
 class PathFit:
-    """A logistic model for each C and class."""
+    """A linear model for each C and target."""
 
     def __init__(
         self, sources: list[Source], outcome: Outcome, Cs: np.ndarray, l1_ratio: float
     ) -> None:
         self.features = Features(sources)
         X = self.features.learn(sources)
-        paths = [logistic_path(X, y, Cs, l1_ratio) for y in outcome.targets]
+        paths = [penalised_path(X, loss, Cs, l1_ratio) for loss in outcome.losses()]
         self.coef, self.centre = (np.stack(part, axis=-1) for part in zip(*paths, strict=True))
         if l1_ratio == 1:
             _share_among_copies(X, self.coef)
@@ -53,8 +53,8 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
         coef[:, copies] = signs * (signs * coef[:, copies]).mean(axis=1, keepdims=True)
 
 
-class TunedLogistic(TunedModel):
-    """Penalised logistic regression on prepared features, with C chosen in inner folds.
+class TunedLinear(TunedModel):
+    """Penalised logistic, least-squares or Cox regression on prepared features, with C chosen in inner folds.
 
     Parameters
     ----------
@@ -67,17 +67,20 @@ class TunedLogistic(TunedModel):
         value that keeps no feature. For ridge they run from 0.01 / p to 1,000 / p.
     cv, random_state : int
         The inner folds and their seed.
+    outcome : {"classes", "numeric", "survival"}
+        A number is standardised first. For survival, `y` has two columns: the time and the event.
 
     Attributes
     ----------
     coef_ : DataFrame
-        A row for each prepared feature, and a column for each class against the rest.
+        A row for each prepared feature, and a column for each class against the rest, or one for
+        the outcome. The features are standardised.
 
     Examples
     --------
     >>> import mlkit
     >>> study = mlkit.simulate.linear(p=20, informative=1, auc=0.95).study
-    >>> TunedLogistic(l1_ratio=1).fit(study.X, study.y).coef_.abs().idxmax().item()
+    >>> TunedLinear(l1_ratio=1).fit(study.X, study.y).coef_.abs().idxmax().item()
     'x01'
     """
 
@@ -89,6 +92,7 @@ class TunedLogistic(TunedModel):
         Cs: int | Sequence[float] = 20,
         cv: int = 5,
         random_state: int = 0,
+        outcome: str = "classes",
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
@@ -96,11 +100,12 @@ class TunedLogistic(TunedModel):
         self.Cs = Cs
         self.cv = cv
         self.random_state = random_state
+        self.outcome = outcome
 
     @property
     def coef_(self) -> pd.DataFrame:
-        coef = self.fit_.coef[0]
-        return pd.DataFrame(coef, self.fit_.features.names, self.classes_[-coef.shape[1] :])
+        coef = self.fit_.coef[0] * self.outcome_.unit
+        return pd.DataFrame(coef, self.fit_.features.names, self.outcome_.target_names)
 
     @property
     def effects_(self) -> pd.DataFrame:
@@ -124,11 +129,12 @@ class TunedLogistic(TunedModel):
             raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
         if not isinstance(self.Cs, int):
             return [{"C": C} for C in sorted(self.Cs)]
-        X, signs = Features(sources).learn(sources), outcome.targets
+        X = Features(sources).learn(sources)
         if self.l1_ratio == 0:
             Cs = np.logspace(-2, 3, self.Cs) / X.shape[1]
-        else:
-            steepest = np.abs((signs - signs.mean(axis=1, keepdims=True)) @ X).max() / 2
+        else:  # no feature is kept while the penalty outweighs the steepest gradient
+            residuals = [loss.residuals(np.full(len(X), loss.start)) for loss in outcome.losses()]
+            steepest = np.abs(np.array(residuals, dtype=X.dtype) @ X).max()
             Cs = np.logspace(0, 2, self.Cs) * self.l1_ratio / max(steepest, 1e-6)
         return [{"C": C} for C in Cs.tolist()]
 
@@ -140,3 +146,7 @@ class TunedLogistic(TunedModel):
         grid: list[Setting],
     ) -> PathFit:
         return PathFit(sources, outcome, np.array([s["C"] for s in grid]), self.l1_ratio)
+
+
+class TunedLogistic(TunedLinear):
+    """`TunedLinear`, under the name that suits its default outcome, classes."""

@@ -30,9 +30,9 @@ class Source:
     def rows(self, positions: np.ndarray) -> "Source":
         return replace(self, values=self.values[positions])
 
-    def preparation(self, scaled: bool = True) -> Preparation:
+    def preparation(self, scaled: bool = True, views: bool = False) -> Preparation:
         """Return the unfitted steps that suit this source."""
-        return Preparation(self.kind, scaled, self.categorical)
+        return Preparation(self.kind, scaled, self.categorical, views)
 
     @property
     def present(self) -> np.ndarray:

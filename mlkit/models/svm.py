@@ -12,7 +12,14 @@ from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
 from mlkit.outcomes import Outcome
 from mlkit.solvers.gram_matrices import refuse_if_too_large
-from mlkit.solvers.svm import solve_svm
+from mlkit.solvers.svm import solve_svm, solve_svr
+
+# By outcome: the solver, and the values of C for the linear kernel (times p) and the RBF kernel.
+# With a number, a high C makes the fit pass through every sample, and takes libsvm very long.
+SOLVERS = {
+    "classes": (solve_svm, np.logspace(-1, 2, 7), np.logspace(-1, 3, 5)),
+    "numeric": (solve_svr, np.logspace(-2, 1, 7), np.logspace(-1, 1, 5)),
+}
 
 
 class SVMFit:
@@ -22,7 +29,7 @@ class SVMFit:
         self.features = Features(sources)
         self.train = self.features.learn(sources).astype(float, copy=False)
         self.gammas = np.array([setting.get("gamma", 0.0) for setting in grid])
-        problems = outcome.targets
+        problems, solve = outcome.targets, SOLVERS[outcome.kind][0]
         self.dual = np.zeros((len(grid), len(outcome), len(problems)))
         self.bias, self.centre = np.zeros((2, len(grid), len(problems)))
         for chosen, gram in self._grams(self.train):
@@ -30,10 +37,11 @@ class SVMFit:
                 binding = True
                 for s in chosen:
                     if binding:  # once no multiplier is near C, a higher C changes nothing
-                        dual, bias = solve_svm(gram, y, grid[s]["C"], tol=1e-5)
+                        dual, bias = solve(gram, y, grid[s]["C"], tol=1e-5)
                         binding = np.abs(dual).max() > 0.9 * grid[s]["C"]
                     self.dual[s, :, k], self.bias[s, k] = dual, bias
-            self.centre[chosen] = gram.mean(axis=0) @ self.dual[chosen] + self.bias[chosen]
+            if outcome.estimator_type == "classifier":  # a predicted number needs no shift
+                self.centre[chosen] = gram.mean(axis=0) @ self.dual[chosen] + self.bias[chosen]
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         X = self.features.apply(sources)
@@ -62,6 +70,8 @@ class TunedSVM(TunedModel):
         from 0.1 to 1,000 and five gamma from 1 / 64p to 4 / p.
     cv, random_state : int
         The inner folds and their seed.
+    outcome : {"classes", "numeric"}
+        A number is standardised, and has a lower range of C.
 
     Examples
     --------
@@ -80,6 +90,7 @@ class TunedSVM(TunedModel):
         gammas: Sequence[float] | None = None,
         cv: int = 5,
         random_state: int = 0,
+        outcome: str = "classes",
     ) -> None:
         self.blocks = blocks
         self.kinds = kinds
@@ -88,6 +99,7 @@ class TunedSVM(TunedModel):
         self.gammas = gammas
         self.cv = cv
         self.random_state = random_state
+        self.outcome = outcome
 
     def kernels_held(self, tables: int) -> int:
         return 1
@@ -96,7 +108,8 @@ class TunedSVM(TunedModel):
         refuse_if_too_large(1, len(outcome))
         linear = look_up(self.kernel, ["linear", "rbf"], "SVM kernel") == "linear"
         p = Features(sources).learn(sources).shape[1]
-        usual = np.logspace(-1, 2, 7) / p if linear else np.logspace(-1, 3, 5)
+        _, for_linear, for_rbf = SOLVERS[look_up(outcome.kind, SOLVERS, "SVM for the outcome")]
+        usual = for_linear / p if linear else for_rbf
         Cs = np.sort(usual if self.Cs is None else self.Cs).tolist()
         gammas = np.sort(
             4.0 ** np.arange(-3, 2) / p if self.gammas is None else self.gammas

@@ -41,6 +41,17 @@ class CalibratedModel(TableModel):
         evidence = self._evidence(self._new_sources(X))
         return self.calibration_.probabilities(evidence)
 
+    def predict_risk(self, X: ArrayLike, time: float) -> np.ndarray:
+        """For survival: return the log hazard ratio, and the probability of the event by `time`."""
+        evidence = self._evidence(self._new_sources(X))
+        return np.hstack([evidence, self.calibration_.event_probability(evidence, time)])
+
+    def _calibrate(self, held_out: np.ndarray, outcome: Outcome) -> None:
+        """Learn from one model's held-out scores, which are NaN where a sample has none."""
+        tested = np.flatnonzero(~np.isnan(held_out[0, :, 0]))
+        self.calibration_ = outcome[tested].calibration(held_out[:, tested])
+        self.held_out_evidence_ = self.calibration_.evidence(np.nan_to_num(held_out))
+
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         raise NotImplementedError
 
@@ -86,9 +97,6 @@ class TunedModel(CalibratedModel):
     ) -> Any:
         raise NotImplementedError
 
-    def _fit_best(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> Any:
-        return self._fit_grid(sources, outcome, groups, [self.best_params_])
-
     def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
         grid, fold_scores = self._grid(sources, outcome), []
 
@@ -104,10 +112,8 @@ class TunedModel(CalibratedModel):
         best = int(np.argmax(means.round(12)))
         self.tuning_ = pd.DataFrame(grid).assign(score=means)
         self.best_params_, self.best_score_ = grid[best], float(means[best])
-        tested = np.flatnonzero(~np.isnan(held_out[best, :, 0]))
-        self.calibration_ = outcome[tested].calibration(held_out[[best]][:, tested])
-        self.held_out_evidence_ = self.calibration_.evidence(np.nan_to_num(held_out[[best]]))
-        self.fit_ = self._fit_best(sources, outcome, groups)
+        self._calibrate(held_out[[best]], outcome)
+        self.fit_ = self._fit_grid(sources, outcome, groups, [self.best_params_])
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         return self.calibration_.evidence(self.fit_.scores(sources) - self.fit_.centre[:, None])

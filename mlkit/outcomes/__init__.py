@@ -1,11 +1,12 @@
 """What is predicted, and all that depends on it: the score, the folds' strata, the measures.
 
-The rest of mlkit calls an `Outcome`'s methods, and never asks which kind it has.
+The rest of mlkit calls an `Outcome`'s methods, or looks its `kind` up in a table.
 """
 
 from mlkit.outcomes.base import Outcome, Score
 from mlkit.outcomes.classes import AUC, Classes
+from mlkit.outcomes.declaring import KINDS, declared
+from mlkit.outcomes.numbers import Numbers
+from mlkit.outcomes.survival import Survival
 
-KINDS: dict[str, type[Outcome]] = {kind.kind: kind for kind in [Classes]}
-
-__all__ = ["AUC", "KINDS", "Classes", "Outcome", "Score"]
+__all__ = ["AUC", "KINDS", "Classes", "Numbers", "Outcome", "Score", "Survival", "declared"]

@@ -14,7 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from mlkit.errors import InputError
 from mlkit.folds import Split
+from mlkit.outcomes.losses import Loss
+from mlkit.outcomes.null_model import NullModel
 
 
 class Score(NamedTuple):
@@ -54,6 +57,24 @@ class Outcome(ABC):
         part.y = self.y.iloc[rows]
         return part
 
+    # Describing
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Summarise the values in a few words."""
+
+    def facts(self) -> dict[str, Any]:
+        """Return what an appendix records of this outcome, beyond its kind."""
+        return {}
+
+    @abstractmethod
+    def cohorts(self) -> pd.Series:
+        """Return each sample's column in a table of the cohort, as a category."""
+
+    def truth(self) -> dict[str, Any]:
+        """Return the columns that stand beside predictions."""
+        return {"truth": self.y.array}
+
     # Splitting
 
     @abstractmethod
@@ -69,12 +90,36 @@ class Outcome(ABC):
         sizes = self.sizes(groups)
         return int(sizes.min()), int(sizes.sum() - sizes.min())
 
+    def distinct_units(self, groups: ArrayLike | None) -> int:
+        """Count the samples, taking those of one group with one outcome as a single one."""
+        if groups is None:
+            return len(self)
+        return len(set(zip(np.asarray(groups), self.keys(), strict=True)))
+
+    def keys(self) -> np.ndarray:
+        """Return a number for each sample, which is equal where the outcome is."""
+        return pd.util.hash_pandas_object(self.y, index=False).to_numpy()
+
     # Fitting
 
     @property
     @abstractmethod
     def targets(self) -> np.ndarray:
         """What a model of numbers is fitted to, as (targets, samples)."""
+
+    @property
+    def target_names(self) -> Any:
+        """What each of the `targets` stands for."""
+        return ["outcome"]
+
+    @property
+    def unit(self) -> float:
+        """One unit of a target, in the outcome's own units."""
+        return 1.0
+
+    @abstractmethod
+    def losses(self) -> list[Loss]:
+        """Return the negative log-likelihood of a linear model, for each target."""
 
     @abstractmethod
     def tuning_score(self, scores: np.ndarray, train: Self) -> np.ndarray:
@@ -84,9 +129,9 @@ class Outcome(ABC):
     def calibration(self, scores: np.ndarray) -> Any:
         """Learn to turn held-out scores, shaped (models, samples, targets), into evidence."""
 
-    @abstractmethod
     def predicted(self, decisions: np.ndarray) -> np.ndarray:
         """Return what an estimator's `predict` gives, from its decision values."""
+        return decisions
 
     @abstractmethod
     def estimator_score(self, predicted: np.ndarray, weights: Any) -> float:
@@ -110,6 +155,36 @@ class Outcome(ABC):
     def table(self, prediction: np.ndarray) -> pd.DataFrame:
         """Tabulate a prediction for new samples, from a model fitted to these."""
 
-    @abstractmethod
     def of_cohort(self, other: Self) -> Self:
         """Return another cohort's outcome in this one's terms, or refuse it."""
+        if other.kind != self.kind:
+            raise InputError(
+                f"The new cohort's outcome is {other.kind}, and the model's is {self.kind}."
+            )
+        return other
+
+    # Adjusting for nuisance variables
+
+    def null_model(self, basis: np.ndarray) -> NullModel:
+        """Model the outcome from rows of nuisance variables."""
+        return NullModel(self.losses(), basis)
+
+    def noise(
+        self, residuals: np.ndarray, units: np.ndarray, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Draw outcomes less their expectation, as (targets, count, samples), under the null model.
+
+        This is the wild bootstrap: all of a group's residuals keep their sign, or all change it.
+        It keeps each one's variance, and whatever ties a group together, as a paired design does.
+        """
+        signs = rng.choice([-1.0, 1.0], (count, units.max() + 1))[:, units]
+        return residuals[:, None] * signs
+
+    def comparable(self, prediction: np.ndarray, train: Self) -> np.ndarray:
+        """Put one fold's prediction on a scale that other folds share, a column for each target."""
+        spread = prediction.std(axis=0)
+        return (prediction - prediction.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+
+    @abstractmethod
+    def adjusted_score(self, scores: np.ndarray, residuals: np.ndarray) -> float:
+        """Score what the nuisance variables leave of a prediction, given the null model's residuals."""

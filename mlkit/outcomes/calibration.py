@@ -1,7 +1,9 @@
-"""Turn held-out scores into probabilities, without changing their order."""
+"""Turn held-out scores into calibrated evidence, without changing their order."""
 
 import numpy as np
 from scipy.special import log_softmax, softmax
+
+from mlkit.outcomes.losses import Cox
 
 
 def per_class(scores: np.ndarray) -> np.ndarray:
@@ -53,3 +55,46 @@ class Calibration:
     def probabilities(self, evidence: np.ndarray) -> np.ndarray:
         """Return each class's probability."""
         return softmax(evidence + self.log_prior, axis=1)
+
+
+class Stacking:
+    """For a number: one model's scores as they are, or several models' best non-negative sum."""
+
+    def __init__(self, scores: np.ndarray, target: np.ndarray) -> None:
+        from scipy.optimize import nnls
+
+        self.slopes = np.ones(1)
+        if len(scores) > 1:  # the added rows are a ridge penalty of one
+            design = np.vstack([scores[..., 0].T, np.eye(len(scores))])
+            self.slopes = nnls(design, np.r_[target, np.zeros(len(scores))])[0]
+
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        """Return the prediction, in standard deviations from the training mean."""
+        return np.tensordot(self.slopes, scores, 1)
+
+
+class HazardCalibration:
+    """For a time to an event: a Cox model of the scores, with slopes that stay positive."""
+
+    def __init__(self, scores: np.ndarray, cox: Cox) -> None:
+        from scipy.optimize import minimize
+
+        spread = scores[..., 0].std(axis=1)
+        spread = np.where(spread > 1e-9, spread, 1.0)
+        columns = scores[..., 0] / spread[:, None]
+
+        def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+            f = slopes @ columns
+            return cox.value(f) + slopes @ slopes / 2, slopes - columns @ cox.residuals(f)
+
+        start, bounds = np.full(len(scores), 0.1), [(1e-3, None)] * len(scores)
+        slopes = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+        self.slopes, self.cox, self.held_out = slopes / spread, cox, slopes @ columns
+
+    def evidence(self, scores: np.ndarray) -> np.ndarray:
+        """Return the log hazard ratio."""
+        return np.tensordot(self.slopes, scores, 1)
+
+    def event_probability(self, evidence: np.ndarray, time: float) -> np.ndarray:
+        """Return the probability of the event by `time`."""
+        return -np.expm1(-self.cox.baseline_hazard(self.held_out, time) * np.exp(evidence))

@@ -12,6 +12,7 @@ from mlkit.errors import InputError, some
 from mlkit.names import fold_case
 from mlkit.outcomes.base import Outcome, Score
 from mlkit.outcomes.calibration import Calibration
+from mlkit.outcomes.losses import Logistic, Loss
 
 
 def auc(codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -92,6 +93,16 @@ class Classes(Outcome):
         """Each class's proportion of the samples."""
         return np.bincount(self.codes, minlength=len(self.classes)) / len(self)
 
+    def describe(self) -> str:
+        counts = np.bincount(self.codes)
+        parts = [f"{label} {count:,}" for label, count in zip(self.classes, counts, strict=True)]
+        return some(parts, 12) + " (positive)" * (len(parts) == 2)
+
+    def cohorts(self) -> pd.Series:
+        return pd.Series(
+            pd.Categorical.from_codes(self.codes, [*map(str, self.classes)]), self.y.index
+        )
+
     def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[folds.Split]:
         return folds.stratified(self.y, groups, count, seed)
 
@@ -104,6 +115,13 @@ class Classes(Outcome):
         """A row of -1 and 1 for each class against the rest; with two, only the second's."""
         signs = np.where(self.codes == np.arange(len(self.classes))[:, None], 1.0, -1.0)
         return signs[1:] if len(signs) == 2 else signs
+
+    @property
+    def target_names(self) -> np.ndarray:
+        return self.classes[1:] if len(self.classes) == 2 else self.classes
+
+    def losses(self) -> list[Loss]:
+        return [Logistic(signs) for signs in self.targets]
 
     def tuning_score(self, scores: np.ndarray, train: Self) -> np.ndarray:
         return auc(self.codes, scores)
@@ -167,6 +185,32 @@ class Classes(Outcome):
                 f"{some(self.classes)}. Give both the same labels."
             )
         return type(self)(other.y.map(fold_case).map(spelling), self.classes)
+
+    def noise(
+        self, residuals: np.ndarray, units: np.ndarray, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Where each group has one class, draw it from the null model's probabilities."""
+        if self.distinct_units(units) > units.max() + 1:
+            return super().noise(residuals, units, count, rng)
+        expected = (self.targets > 0) - residuals
+        expected = np.array([np.bincount(units, row) / np.bincount(units) for row in expected])
+        expected = expected / expected.sum(axis=0) if len(expected) > 1 else expected
+        uniform, ends = rng.random((count, units.max() + 1)), expected.cumsum(axis=0)[:, None]
+        drawn = (ends - expected[:, None] <= uniform) & (uniform < ends)
+        return (drawn - expected[:, None])[..., units]
+
+    def comparable(self, prediction: np.ndarray, train: Self) -> np.ndarray:
+        return super().comparable(ranking(prediction), train)
+
+    def adjusted_score(self, scores: np.ndarray, residuals: np.ndarray) -> float:
+        """Return the AUC with each sample weighted by the size of its residual.
+
+        These overlap weights give the classes the same distribution of the nuisance variables.
+        """
+        from sklearn.metrics import roc_auc_score
+
+        parts = zip(self.targets, scores.round(9).T, np.abs(residuals) + 1e-12, strict=True)
+        return float(np.mean([roc_auc_score(y, s, sample_weight=w) for y, s, w in parts]))
 
     def _calls(self, prediction: np.ndarray) -> np.ndarray:
         """Call the class whose probability most exceeds its prevalence in these samples."""

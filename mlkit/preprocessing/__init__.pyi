@@ -3,10 +3,14 @@ from .arrays import filled as filled
 from .arrays import proportions as proportions
 from .arrays import pseudocount as pseudocount
 from .preparation import Preparation as Preparation
+from .transformers import AbundanceViews as AbundanceViews
 from .transformers import Closure as Closure
 from .transformers import GenotypeScaler as GenotypeScaler
 from .transformers import Indicators as Indicators
+from .transformers import LibrarySize as LibrarySize
+from .transformers import LogAndClip as LogAndClip
 from .transformers import LogRatio as LogRatio
 from .transformers import MeanFill as MeanFill
 from .transformers import PrevalenceFilter as PrevalenceFilter
+from .transformers import Ranks as Ranks
 from .transformers import Standardiser as Standardiser

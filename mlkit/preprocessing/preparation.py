@@ -4,34 +4,51 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlkit.preprocessing.transformers import (
+    AbundanceViews,
     Closure,
     GenotypeScaler,
     Indicators,
+    LibrarySize,
+    LogAndClip,
     LogRatio,
     MeanFill,
     PrevalenceFilter,
+    Ranks,
     Standardiser,
     Transformer,
 )
+
+
+def _steps(kind: str, form: str, categorical: ArrayLike) -> list[Transformer]:
+    if kind == "abundance" and form == "unscaled":
+        return [Closure()]
+    if kind == "abundance" and form == "views":
+        return [AbundanceViews(), Standardiser()]
+    if kind == "abundance":
+        return [PrevalenceFilter(), LogRatio(), Standardiser()]
+    if kind == "genotype":
+        return [MeanFill() if form == "unscaled" else GenotypeScaler()]
+    first: dict[str, list[Transformer]] = {
+        "counts": [PrevalenceFilter(), LibrarySize()],
+        "clinical": [Indicators(categorical)],
+        "continuous": [],
+    }
+    return [*first[kind], Ranks() if form == "views" else LogAndClip(), Standardiser()]
 
 
 class Preparation:
     """The steps that suit one kind of table.
 
     Scaled features suit linear models, networks and RBF kernels. Unscaled ones (proportions,
-    allele counts) suit trees and the kernels made for their kind.
+    allele counts) suit trees and the kernels made for their kind. `views` are for `gp_mkl`.
     """
 
-    def __init__(self, kind: str, scaled: bool, categorical: ArrayLike = False) -> None:
-        recipes: dict[str, list[Transformer]] = {
-            "abundance": [PrevalenceFilter(), LogRatio(), Standardiser()]
-            if scaled
-            else [Closure()],
-            "genotype": [GenotypeScaler() if scaled else MeanFill()],
-            "continuous": [Standardiser()],
-            "clinical": [Indicators(categorical), Standardiser()],
-        }
-        self.steps = recipes[kind]
+    def __init__(
+        self, kind: str, scaled: bool, categorical: ArrayLike = False, views: bool = False
+    ) -> None:
+        self.steps = _steps(
+            kind, "views" if views else "scaled" if scaled else "unscaled", categorical
+        )
 
     def learn(self, values: np.ndarray) -> np.ndarray:
         """Fit every step, and return the prepared training rows."""

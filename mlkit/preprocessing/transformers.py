@@ -90,8 +90,17 @@ class PrevalenceFilter(Transformer):
         self.origin_ = np.flatnonzero(self.prevalence_ >= threshold)
 
 
+def _closed(values: np.ndarray) -> np.ndarray:
+    closed = proportions(values)
+    if np.isnan(closed.min(initial=0)):
+        closed[np.isnan(closed) & ~np.isnan(closed).all(axis=1, keepdims=True)] = 0.0
+    return closed
+
+
 class Closure(Transformer):
-    """Turn counts into proportions. A missing value becomes the taxon's mean proportion.
+    """Turn counts into proportions. A gap is a taxon that was not seen.
+
+    A sample with no value at all gets the mean proportions.
 
     >>> Closure().fit_transform([[1, 3]]).tolist()
     [[0.25, 0.75]]
@@ -101,12 +110,12 @@ class Closure(Transformer):
 
     def learn(self, values: np.ndarray) -> None:
         super().learn(values)
-        shares = proportions(values)
-        self.mean_ = column_means(shares)
-        self.pseudocount_ = pseudocount(shares)
+        closed = _closed(values)
+        self.mean_ = column_means(closed)
+        self.pseudocount_ = pseudocount(closed)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        return filled(proportions(values), self.mean_)
+        return filled(_closed(values), self.mean_)
 
 
 class LogRatio(Closure):
@@ -122,6 +131,106 @@ class LogRatio(Closure):
     def apply(self, values: np.ndarray) -> np.ndarray:
         logs = np.log(super().apply(values) + self.pseudocount_)
         return logs - logs.mean(axis=1, keepdims=True)
+
+
+class AbundanceViews(Closure):
+    """Describe each taxon seen in two or more training samples by presence, logarithm and root.
+
+    >>> AbundanceViews().fit_transform([[1, 3, 0], [2, 2, 0], [0, 4, 1]]).shape
+    (3, 6)
+    """
+
+    def learn(self, values: np.ndarray) -> None:
+        super().learn(values)
+        counts = (values > 0).sum(axis=0)
+        self.seen_ = np.flatnonzero(counts >= min(2, counts.max()))
+        self.origin_ = np.tile(self.seen_, 3)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        kept = super().apply(values)[:, self.seen_]
+        return np.hstack([kept > 0, np.log1p(kept / self.pseudocount_), np.sqrt(kept)])
+
+
+class LibrarySize(Transformer):
+    """Take the logarithm of 1 + each count, as it would be in a library of the training median size.
+
+    The size leaves out the twentieth of the features that had most reads in training, since a few
+    abundant genes would otherwise set it.
+
+    >>> LibrarySize().fit_transform([[10, 30], [20, 60]]).round(2).tolist()
+    [[2.77, 3.83], [2.77, 3.83]]
+    """
+
+    _counts = True
+
+    def learn(self, values: np.ndarray) -> None:
+        super().learn(values)
+        order = column_means(proportions(values)).argsort(kind="stable")
+        self.typical_ = order[: len(order) - len(order) // 20]
+        sizes = np.nansum(values[:, self.typical_], axis=1)
+        self.size_ = np.median(sizes[sizes > 0]) if sizes.any() else 1.0
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        sizes = np.nansum(values[:, self.typical_], axis=1, keepdims=True)
+        return np.log1p(values * (self.size_ / np.where(sizes > 0, sizes, self.size_)))
+
+
+class LogAndClip(Transformer):
+    """Take the logarithm of each skewed feature, and then draw in wild values.
+
+    A feature is skewed if it is never negative, and its 90th percentile is over twice as far from
+    its median as its 10th is. Half its smallest positive value is added first. A value is wild if
+    it lies beyond those percentiles by 1.5 times the distance between them, which in a normal
+    distribution is five standard deviations from the mean.
+
+    >>> LogAndClip().fit_transform([[1.0], [10.0], [100.0]]).round(1).ravel().tolist()
+    [0.4, 2.4, 4.6]
+    """
+
+    def learn(self, values: np.ndarray) -> None:
+        super().learn(values)
+        ordered = np.sort(np.ascontiguousarray(values.T))  # gaps go last
+        known = np.full(len(ordered), len(values))
+        if np.isnan(ordered[:, -1]).any():
+            known -= np.isnan(ordered).sum(axis=1)
+        places = (np.outer(known - 1, [0.1, 0.5, 0.9]) + 0.5).astype(int)
+        low, median, high = np.take_along_axis(ordered, places, axis=1).T
+        is_skewed = (high - median > 2.001 * (median - low)) | (high == low)
+        self.logged_ = np.flatnonzero(is_skewed & (ordered[:, 0] >= 0) & (ordered > 0).any(axis=1))
+        logged = ordered[self.logged_]
+        self.offset_ = np.where(logged > 0, logged, np.inf).min(axis=1, initial=np.inf) / 2
+        low, high = self._logged(np.array([low, high]))
+        margin = np.where(high > low, 1.5 * (high - low), np.inf)
+        self.low_, self.high_ = np.nan_to_num([low - margin, high + margin], nan=0.0)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        values = self._logged(values)
+        return np.minimum(np.maximum(values, self.low_, out=values), self.high_, out=values)
+
+    def _logged(self, values: np.ndarray) -> np.ndarray:
+        values = values.copy()
+        values[:, self.logged_] = np.log(np.maximum(values[:, self.logged_], 0) + self.offset_)
+        return values
+
+
+class Ranks(Transformer):
+    """Replace each value by the proportion of training values below it, counting ties as half.
+
+    >>> Ranks().fit([[1.0], [5.0], [900.0], [901.0]]).transform([[5.0], [2000.0]]).tolist()
+    [[0.375], [1.0]]
+    """
+
+    def learn(self, values: np.ndarray) -> None:
+        super().learn(values)
+        self.ordered_ = np.sort(np.ascontiguousarray(values.T))  # gaps go last
+        self.known_ = np.maximum((~np.isnan(values)).sum(axis=0), 1)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        columns = np.ascontiguousarray(values.T)
+        twice = np.empty(columns.shape)
+        for ordered, column, out in zip(self.ordered_, columns, twice, strict=True):
+            np.add(ordered.searchsorted(column), ordered.searchsorted(column, "right"), out=out)
+        return np.where(np.isnan(values), np.nan, twice.T / (2 * self.known_))
 
 
 class GenotypeScaler(Transformer):

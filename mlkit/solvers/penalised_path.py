@@ -1,19 +1,26 @@
-"""Penalised logistic regression along a path of penalties, by Newton steps on an active set."""
+"""Penalised logistic, least-squares and Cox regression along a path of penalties.
+
+Each fit starts from the one before, and takes Newton steps on the coefficients that are not zero.
+Only a working set of features is considered, and all are checked at the end, as in Friedman,
+Hastie and Tibshirani's glmnet.
+"""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dposv, dpstrf
 from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import expit
 
 from mlkit.errors import InputError
+from mlkit.outcomes.losses import Logistic, Loss, Squared
 
 MOST_STEPS = 500
 MOST_FACTORED = 400  # past this many ridge coefficients, the Hessian costs too much to form
+Path = tuple[np.ndarray, np.ndarray]  # coefficients, as (Cs, features), and intercepts
 
 
 def logistic_path(
     X: np.ndarray, y: np.ndarray, Cs: np.ndarray, l1_ratio: float, tol: float = 1e-6
-) -> tuple[np.ndarray, np.ndarray]:
+) -> Path:
     """Return coefficients (Cs, features) and intercepts, each fit starting from the one before.
 
     Minimises ``sum(log(1 + exp(-y f))) + (l1_ratio |w|_1 + (1 - l1_ratio) |w|² / 2) / C`` for y
@@ -31,80 +38,105 @@ def logistic_path(
         raise InputError(f"X must be {len(y)} rows of numbers, with none missing or infinite.")
     if not (0 <= l1_ratio <= 1 and np.all((Cs > 0) & np.isfinite(Cs))):
         raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
-    X, y = X.astype(np.result_type(X, np.float32), copy=False), np.where(y > 0, 1.0, -1.0)
+    X = X.astype(np.result_type(X, np.float32), copy=False)
+    return penalised_path(X, Logistic(np.where(y > 0, 1.0, -1.0)), Cs, l1_ratio, tol)
+
+
+def penalised_path(
+    X: np.ndarray, loss: Loss, Cs: np.ndarray, l1_ratio: float, tol: float = 1e-6
+) -> Path:
+    """Minimise ``loss(X w + b) + (l1_ratio |w|_1 + (1 - l1_ratio) |w|² / 2) / C`` for each C."""
     if l1_ratio == 0 and X.shape[1] > len(X):
-        return _ridge_in_row_space(X, y, Cs, tol)
+        return _ridge_in_row_space(X, loss, Cs, tol)
+    if l1_ratio == 0 and isinstance(loss, Squared):
+        return _least_squares_ridge(X, loss.y, Cs)
     path = np.zeros((len(Cs), X.shape[1] + 1))  # the intercept comes first
     w = path[0].copy()
-    w[0] = np.log((y > 0).sum() / (y < 0).sum())
+    w[0] = loss.start
     if l1_ratio:
-        pull = _pull(X, y, y * w[0])
+        gradients = _gradient_sizes(X, loss, np.full(len(X), loss.start))
     else:  # ridge uses every feature
-        columns = _columns(X, y)
+        columns = _columns(X)
     for k, C in enumerate(Cs):
         if k > 1:  # carry on in the direction of the last move, stopping at zero
             ahead = 2 * w - path[k - 2]
             w = np.where(ahead * w > 0, ahead, 0.0)
         l1, l2 = l1_ratio / C, (1 - l1_ratio) / C
         if l1_ratio:
-            w, pull = _on_working_sets(X, y, w, pull, l1, l2, tol / C)
+            w, gradients = _on_working_sets(X, loss, w, gradients, l1, l2, tol / C)
         else:
-            w = _minimise(columns, w, l1, l2, tol / C)
+            w = _minimise(columns, loss, w, l1, l2, tol / C)
         path[k] = w
     return path[:, 1:], path[:, 0]
 
 
 def _on_working_sets(
-    X: np.ndarray, y: np.ndarray, w: np.ndarray, pull: np.ndarray, l1: float, l2: float, tol: float
+    X: np.ndarray,
+    loss: Loss,
+    w: np.ndarray,
+    gradients: np.ndarray,
+    l1: float,
+    l2: float,
+    tol: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Fit the features in use and those pulled hardest, until no other's pull beats the penalty."""
+    """Fit the features in use and the steepest others, until no gradient beats the penalty."""
     working, w = w[1:] != 0, w.copy()
     while True:
-        size = min(100 + 2 * working.sum(), len(pull))
-        working[np.argpartition(np.where(working, -np.inf, -pull), size - 1)[:size]] = True
-        columns, places = _columns(X.compress(working, axis=1), y), np.append(True, working)
-        w[places] = _minimise(columns, w[places], l1, l2, tol)
-        pull = _pull(X, y, w[places] @ columns)
-        if not (pull[~working] > l1 + tol).any():
-            return w, pull
+        size = min(100 + 2 * working.sum(), len(gradients))
+        working[np.argpartition(np.where(working, -np.inf, -gradients), size - 1)[:size]] = True
+        columns, places = _columns(X.compress(working, axis=1)), np.append(True, working)
+        w[places] = _minimise(columns, loss, w[places], l1, l2, tol)
+        gradients = _gradient_sizes(X, loss, w[places] @ columns)
+        if not (gradients[~working] > l1 + tol).any():
+            return w, gradients
 
 
-def _columns(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return a row for the intercept and one for each feature, each times y."""
+def _columns(X: np.ndarray) -> np.ndarray:
+    """Return a row of ones for the intercept, and a row for each feature."""
     columns = np.ones((X.shape[1] + 1, len(X)))
     columns[1:] = X.T
-    return np.multiply(columns, y, out=columns)
+    return columns
 
 
-def _pull(X: np.ndarray, y: np.ndarray, margins: np.ndarray) -> np.ndarray:
-    """Return the size of the loss's slope along each feature, without copying X."""
-    return np.abs((y * expit(-margins)).astype(np.result_type(X, np.float32)) @ X)
+def _gradient_sizes(X: np.ndarray, loss: Loss, f: np.ndarray) -> np.ndarray:
+    """Return the size of the loss's gradient along each feature, without copying X."""
+    return np.abs(loss.residuals(f).astype(X.dtype) @ X)
 
 
-def _ridge_in_row_space(
-    X: np.ndarray, y: np.ndarray, Cs: np.ndarray, tol: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _ridge_in_row_space(X: np.ndarray, loss: Loss, Cs: np.ndarray, tol: float) -> Path:
     """Ridge's w is a combination of the n rows, so solve in an orthonormal basis for those."""
     factor, pivots, rank, _ = dpstrf(X @ X.T, lower=1)
     rows, lower = pivots - 1, np.tril(factor)[:, :rank]
-    reduced, intercepts = logistic_path(lower, y[rows], Cs, 0.0, tol)
-    return np.linalg.solve(lower[:rank].T, reduced.T).T @ X[rows[:rank]], intercepts
+    reduced, intercepts = penalised_path(lower[rows.argsort()], loss, Cs, 0.0, tol)
+    combinations = np.zeros((len(Cs), len(X)), dtype=X.dtype)
+    if rank:
+        combinations[:, rows[:rank]] = solve_triangular(lower[:rank].T, reduced.T).T
+    return combinations @ X, intercepts
+
+
+def _least_squares_ridge(X: np.ndarray, y: np.ndarray, Cs: np.ndarray) -> Path:
+    """Solve ``(X'X + I / C) w = X'y`` for every C, from one eigendecomposition."""
+    means = X.mean(axis=0, dtype=float)
+    centred = X - means
+    eigenvalues, basis = np.linalg.eigh(centred.T @ centred)
+    coefficients = (y @ centred @ basis / (eigenvalues.clip(0) + 1 / Cs[:, None])) @ basis.T
+    return coefficients, y.mean() - coefficients @ means
 
 
 def _minimise(
-    columns: np.ndarray, w: np.ndarray, lasso: float, square: float, tol: float
+    columns: np.ndarray, loss: Loss, w: np.ndarray, lasso: float, square: float, tol: float
 ) -> np.ndarray:
     """Take Newton steps, damped until they lower the objective, while any slope exceeds `tol`."""
     l1, l2 = np.outer([lasso, square], np.arange(len(w)) > 0)
+    l2[0] = not loss.has_intercept  # which holds it at zero
 
-    def objective(margins: np.ndarray, w: np.ndarray) -> float:
-        return np.logaddexp(0, -margins).sum() + l1 @ np.abs(w) + l2 @ w**2 / 2
+    def objective(f: np.ndarray, w: np.ndarray) -> float:
+        return loss.value(f) + l1 @ np.abs(w) + l2 @ w**2 / 2
 
-    margins, damping = w @ columns, 0.0
-    value = objective(margins, w)
+    f, damping = w @ columns, 0.0
+    value = objective(f, w)
     for _ in range(MOST_STEPS):
-        errors = expit(-margins)
-        gradient = l2 * w - columns @ errors
+        gradient = l2 * w - columns @ loss.residuals(f)
         signs = np.where(w != 0, np.sign(w), -np.sign(gradient))
         slope = gradient + l1 * signs
         free = (w != 0) | (l1 == 0)
@@ -113,23 +145,23 @@ def _minimise(
             return w
         active = _with_most_urgent(free, urgency)
         chosen = columns if free.all() else columns[active]
-        weighted = chosen * np.sqrt(errors * (1 - errors))
-        curvature = np.vecdot(weighted, weighted)
-        hessian = weighted @ weighted.T if lasso or len(w) <= MOST_FACTORED else None
+        curved = loss.curvature(f)(chosen)
+        diagonal = np.vecdot(curved, chosen)
+        hessian = curved @ chosen.T if lasso or len(w) <= MOST_FACTORED else None
         while True:
-            ridge = l2[active] + (damping + 1e-12) * (curvature + l2[active]).mean()
+            ridge = l2[active] + (damping + 1e-12) * (diagonal + l2[active]).mean()
             if hessian is None:
-                trial = w - _conjugate_gradients(weighted, curvature, ridge, slope)
+                trial = w - _conjugate_gradients(curved, chosen, diagonal, ridge, slope)
             else:
-                np.fill_diagonal(hessian, curvature + ridge)
+                np.fill_diagonal(hessian, diagonal + ridge)
                 trial, sides = np.zeros_like(w), (signs * l1)[active]
                 trial[active] = _newton_point(hessian, slope[active], w[active], sides)
-            trial_margins = trial[active] @ chosen
-            if (trial_value := objective(trial_margins, trial)) <= value * (1 + 1e-13):
+            trial_f = trial[active] @ chosen
+            if (trial_value := objective(trial_f, trial)) <= value + 1e-13 * (abs(value) + len(f)):
                 break
             damping = max(10 * damping, 1e-4)
-        w, margins, value, damping = trial, trial_margins, trial_value, damping / 10
-    raise RuntimeError("The logistic path did not converge. Are the features scaled?")
+        w, f, value, damping = trial, trial_f, trial_value, damping / 10
+    raise InputError("The penalised fit did not converge. Scale the features, or lower C.")
 
 
 def _with_most_urgent(free: np.ndarray, urgency: np.ndarray) -> np.ndarray:
@@ -140,14 +172,18 @@ def _with_most_urgent(free: np.ndarray, urgency: np.ndarray) -> np.ndarray:
 
 
 def _conjugate_gradients(
-    weighted: np.ndarray, curvature: np.ndarray, ridge: np.ndarray, slope: np.ndarray
+    curved: np.ndarray,
+    columns: np.ndarray,
+    diagonal: np.ndarray,
+    ridge: np.ndarray,
+    slope: np.ndarray,
 ) -> np.ndarray:
     """Solve for a Newton step roughly, from products with the Hessian, scaled by its diagonal."""
-    shape, rough = (len(slope), len(slope)), weighted.astype(np.float32)
+    shape, left, right = (len(slope),) * 2, curved.astype(np.float32), columns.astype(np.float32)
     hessian = LinearOperator(
-        shape, lambda v: rough @ (v.astype(np.float32) @ rough) + ridge * v, dtype=float
+        shape, lambda v: left @ (v.astype(np.float32) @ right) + ridge * v, dtype=float
     )
-    scaling = LinearOperator(shape, lambda v: v / (curvature + ridge), dtype=float)
+    scaling = LinearOperator(shape, lambda v: v / (diagonal + ridge), dtype=float)
     return cg(hessian, slope, rtol=1e-3, M=scaling)[0]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 from mlkit.errors import InputError
 from mlkit.solvers import interior_point
@@ -46,6 +46,15 @@ def solve_svm(
         solution = interior_point.solve(Dense(gram[None]), y, C, tol=1e-8, enough=1e-6)
         return solution.alpha * y, solution.bias
     return libsvm(gram, y, C, tol)[:2]
+
+
+def solve_svr(gram: np.ndarray, y: np.ndarray, C: float, tol: float) -> tuple[np.ndarray, float]:
+    """Return the dual coefficients and bias of a regression that forgives errors up to 0.1."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        svr = SVR(kernel="precomputed", C=C, epsilon=0.1, tol=max(tol, 1e-4)).fit(gram, y)
+    coefficients = np.zeros(len(y))
+    coefficients[svr.support_] = svr.dual_coef_[0]
+    return coefficients, svr.intercept_[0]
 
 
 def weighted_svms(

@@ -10,7 +10,7 @@ import pandas as pd
 from mlkit.errors import InputError, some
 from mlkit.names import as_text, distinct_names, fold_case
 
-KINDS = ("abundance", "genotype", "continuous", "clinical")
+KINDS = ("abundance", "counts", "genotype", "continuous", "clinical")
 MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "<na>", "null", "."})
 MISSING |= {"[not available]", "[not applicable]"}  # as TCGA and cBioPortal spell it
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -118,7 +118,7 @@ def as_table(frame: pd.DataFrame, kind: str, where: str) -> pd.DataFrame:
     if np.isinf([low, high]).any():
         advice = "which is infinite. Was it a logarithm of zero?"
         _refuse_cell(frame, np.isinf(values), where, advice)
-    if kind == "abundance" and low < 0:
+    if kind in ("abundance", "counts") and low < 0:
         advice = "so it has been transformed already. Give counts or proportions, "
         _refuse_cell(frame, values < 0, where, advice + 'or call its kind "continuous".')
     if kind == "genotype" and (low < 0 or high > 2):

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, ndtri
 
 from mlkit.preprocessing import column_means, filled, proportions
+from mlkit.study.depth import SEQUENCED
 
 FALSE_PAIRS = 1e-4  # a lone pair must be this unlikely among distinct samples
 NEIGHBOURS = 10  # a sample is judged against its tenth neighbour, so nine copies can be found
@@ -30,7 +31,7 @@ def related_pairs(table: pd.DataFrame, kind: str, relatives: bool = True) -> Pai
     values = values[measured]
     if len(values) < 8:  # too few to show how far apart distinct samples lie
         return np.empty((0, 2), dtype=int)
-    pairs = _near_copies(proportions(values) if kind == "abundance" else values[:, :1000])
+    pairs = _near_copies(proportions(values) if kind in SEQUENCED else values[:, :1000])
     if kind == "genotype" and relatives:
         pairs = np.concatenate([pairs, _first_degree_relatives(values)])
     return measured[pairs]

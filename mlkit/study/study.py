@@ -10,8 +10,11 @@ import pandas as pd
 
 from mlkit.errors import InputError, some, unknown
 from mlkit.names import as_list, as_text, look_up
-from mlkit.outcomes import Classes, Outcome
+from mlkit.outcomes import declared
 from mlkit.study import annotation, cleaning, identifiers, joining
+from mlkit.study.kinds import undeclared_kind
+from mlkit.study.leaks import refuse_copies
+from mlkit.study.nuisance import Nuisance
 from mlkit.study.related import joined_groups, related_pairs
 
 
@@ -30,13 +33,21 @@ class Study:
         The column that names each sample's subject, family or cage. A group is never split
         between training and testing. None declares that the samples are independent.
     positive : label, optional
-        The class that counts as a case. Required with two classes.
+        The class that counts as a case, which is required with two classes; or the value of
+        `event` that means that it happened, unless that is plain, as 1, true and "dead" are.
+    outcome : {"classes", "numeric", "survival"}, optional
+        Needed only if the target has a few distinct numbers, which could be either of the first two.
+    event : str, optional
+        The column that says whether each `target` is the time of an event, or is censored.
+    horizon : float, optional
+        The time by which the risk of the event is stated. By default, the median time.
     kinds : dict, optional
-        Each table's kind: "abundance", "genotype", "continuous" (the default) or "clinical".
+        Each table's kind: "abundance", "counts", "genotype", "continuous" or "clinical". The
+        default is "continuous", unless the values are whole numbers: see the notes that it leaves.
     classes : list, optional
         Keep only these classes.
     covariates : list of str, optional
-        Metadata columns that get a baseline model of their own.
+        Metadata columns to adjust for. They get a baseline model of their own.
     batch : str, optional
         The column that names each sample's run, centre or country.
     incomplete : {"drop", "keep"}
@@ -56,7 +67,7 @@ class Study:
     y, batches : Series
         The labels as typed; batches as text, or None if not declared.
     classes : list
-        The labels, sorted, with `positive` last. Empty for a numeric outcome.
+        The labels, sorted, with `positive` last. Empty for other outcomes.
     outcome : Outcome
         What is predicted, with its `kind` and `score`.
     excluded : DataFrame
@@ -79,6 +90,9 @@ class Study:
         *,
         group: str | None,
         positive: Any = None,
+        outcome: str | None = None,
+        event: str | None = None,
+        horizon: float | None = None,
         kinds: Mapping[str, str] | None = None,
         classes: Sequence | None = None,
         covariates: Sequence[str] | None = None,
@@ -94,7 +108,7 @@ class Study:
         self.title, self.notes, self.features = title, list(notes), dict(features or {})
         self.split_related = split_related
         self.incomplete = look_up(incomplete, ["drop", "keep"], "choice for incomplete")
-        self.kinds = dict.fromkeys(sorted(tables), "continuous")
+        self.kinds = {name: _kind_in_file(tables[name]) for name in sorted(tables)}
         for name, kind in (kinds or {}).items():
             name = look_up(name, tables, "table")
             self.kinds[name] = look_up(kind, cleaning.KINDS, "kind")
@@ -103,6 +117,8 @@ class Study:
         covariates = as_list(covariates)
         self.target = look_up(target, metadata, "metadata column")
         self.group = look_up(group, metadata, "metadata column") if group else None
+        self.event = look_up(event, metadata, "metadata column") if event else None
+        self.horizon = horizon
         self.batch = look_up(batch, metadata, "metadata column") if batch else None
         self.covariates = [look_up(name, metadata, "metadata column") for name in covariates]
         self._all_metadata, self._kept_classes = metadata, classes
@@ -125,11 +141,17 @@ class Study:
         self.metadata = metadata.loc[ids]
         self.y = labels.loc[ids].infer_objects()
         self.batches = self._design_column(self.batch)
-        self.classes, self.positive = joining.classes_of(self.y, positive)
-        self.outcome: Outcome = Classes(self.y, self.classes)
-        for name, table in self.tables.items():
-            joining.refuse_copies(self.y, table, f"table {name}")
-        joining.refuse_copies(self.y, self.metadata[self.covariates], "the covariates")
+        events = (
+            cleaning.as_labels(self.metadata[self.event]).infer_objects() if self.event else None
+        )
+        kind = outcome or ("classes" if classes is not None else None)
+        self.outcome, self.positive = declared(self.y, kind, positive, events, horizon)
+        self.classes = np.asarray(getattr(self.outcome, "classes", [])).tolist()
+        self.y = self.y if self.classes else pd.to_numeric(self.y).astype(float)
+        for answer in [self.y] if events is None else [self.y, events]:
+            for name, table in self.tables.items():
+                refuse_copies(answer, table, f"table {name}")
+            refuse_copies(answer, self.metadata[self.covariates], "the covariates")
         covariate_table = cleaning.as_table(
             self.metadata[self.covariates], "clinical", "the covariates"
         )
@@ -145,8 +167,8 @@ class Study:
 
         Each row has a `sample`, the `other` one, and the `table` that showed them to be related.
         """
-        ids, declared = self.y.index, self._design_column(self.group)
-        units = ids.to_numpy() if declared is None else declared.to_numpy()
+        ids, named = self.y.index, self._design_column(self.group)
+        units = ids.to_numpy() if named is None else named.to_numpy()
         found = []
         for name, table in {} if self.split_related else self.tables.items():
             pairs = np.unique(np.sort(related_pairs(table, self.kinds[name])), axis=0)
@@ -161,17 +183,22 @@ class Study:
 
         None if the samples are independent.
         """
-        declared = self._design_column(self.group)
+        named = self._design_column(self.group)
         if self.related.empty:
-            return declared
-        units = self.y.index.to_series(name="related samples") if declared is None else declared
+            return named
+        units = self.y.index.to_series(name="related samples") if named is None else named
         pairs = [self.y.index.get_indexer(self.related[side]) for side in ("sample", "other")]
         return joined_groups(units, np.column_stack(pairs))
 
+    @cached_property
+    def nuisance(self) -> Nuisance:
+        """The nuisance `variables`: covariates, batch, sequencing depth, and what is missing."""
+        return Nuisance(self)
+
     def refuse_undeclared_subject(self) -> None:
         """Stop if a column plainly names subjects whose samples the folds would divide."""
-        declared = [self.target, self.group, self.batch]
-        columns = self.metadata.drop(columns=[name for name in declared if name])
+        known = [self.target, self.event, self.group, self.batch]
+        columns = self.metadata.drop(columns=[name for name in known if name])
         columns = columns.assign(**self._identifiers)
         found = (
             None
@@ -204,12 +231,17 @@ class Study:
         return joining.side_by_side(self.tables, prefixed=len(self.tables) > 1)
 
     def with_target(
-        self, target: str | pd.Series, positive: Any = None, classes: Sequence | None = None
+        self,
+        target: str | pd.Series,
+        positive: Any = None,
+        classes: Sequence | None = None,
+        **outcome: Any,
     ) -> "Study":
         """Ask another question of the same samples, including those the last question left out.
 
         `target` is a metadata column, or a named Series indexed by sample ID. With more than two
-        classes, `positive` sets that class against the rest.
+        classes, `positive` sets that class against the rest. `outcome`, `event` and `horizon` are
+        as for a new study.
 
         >>> import mlkit
         >>> mlkit.datasets.load("breast").with_target("subtype", positive="Her2").positive
@@ -222,7 +254,12 @@ class Study:
             metadata = metadata.assign(**{target: column[target]})
         target = look_up(target, metadata, "metadata column")
         labels = cleaning.as_labels(metadata[target])
-        if positive is not None and classes is None and labels.nunique() > 2:
+        if (
+            positive is not None
+            and classes is None
+            and labels.nunique() > 2
+            and "event" not in outcome
+        ):
             positive = look_up(positive, labels.dropna().unique(), f"class of {target}")
             positive = as_text(positive)
             labels = labels.map(as_text, na_action="ignore")
@@ -236,17 +273,19 @@ class Study:
             classes=classes,
             covariates=[name for name in self.covariates if name != target],
             batch=None if self.batch == target else self.batch,
+            **dict.fromkeys(["outcome", "event", "horizon"]) | outcome,
         )
 
     def replace(self, **changes: Any) -> "Study":
         """Return the study made with some arguments changed, as in `replace(incomplete="keep")`."""
-        names = "target group positive covariates batch incomplete split_related title notes"
+        names = "target event horizon group positive covariates batch incomplete split_related title notes"
         arguments = {name: getattr(self, name) for name in names.split()}
         tables = changes.get("tables", self._all_tables)
         arguments |= {
             "tables": tables,
             "metadata": self._all_metadata,
             "classes": self._kept_classes,
+            "outcome": None if changes.keys() & {"target", "event"} else self.outcome.kind,
             "kinds": {name: kind for name, kind in self.kinds.items() if name in tables},
             "features": {name: known for name, known in self.features.items() if name in tables},
         }
@@ -299,17 +338,12 @@ class Study:
         grouping = "independent"
         if self.groups is not None:
             grouping = f"in {self.groups.nunique():,} groups by {self.grouping}"
-        counts = self.y.value_counts()
-        answers = [
-            f"{label} {counts[label]:,}" + (" (positive)" if label == self.positive else "")
-            for label in self.classes
-        ] or [f"a number from {self.y.min():.3g} to {self.y.max():.3g}"]
         lines = {"Samples": f"{len(self.y):,}, {grouping}"}
         if len(self.related):
             lines["Related"] = (
                 f"{len(self.related):,} pairs of copies or close relatives, each kept in one fold"
             )
-        lines["Target"] = f"{self.target}: {some(answers, 12)}"
+        lines["Target"] = f"{self.target}: {self.outcome.describe()}"
         for name, table in self.tables.items():
             missing = int(table.isna().to_numpy().sum())
             gaps = f", {missing:,} values missing" if missing else ""
@@ -356,9 +390,18 @@ class Study:
             turned = turned.drop(columns=dropped)
         if turned.columns.empty:
             raise InputError(f"There is no feature in {where}: {remarks[-1]}")
+        cleaned = cleaning.as_table(turned, kind or "continuous", where)
+        if not kind:
+            self.kinds[name], remark = undeclared_kind(cleaned, where)
+            remarks += filter(None, [remark])
+        if self.kinds[name] == "abundance" and (gaps := cleaned.isna()).any(axis=None):
+            unseen = gaps.mask(gaps.all(axis=1), False, axis=0).astype(bool)
+            cleaned = cleaned.mask(unseen, 0.0)
+            remarks += ["empty cells were read as zero: a taxon not seen."] * bool(
+                unseen.any(axis=None)
+            )
         notes = [f"In {where}, {remark}" for remark in remarks + renamed]
         self.notes += [note for note in notes if note not in self.notes]
-        cleaned = cleaning.as_table(turned, kind, where)
         cleaned.attrs = table.attrs
         return cleaned
 
@@ -369,12 +412,16 @@ class Study:
         in_no_table = ids.difference(pd.Index([]).append(list(self._measured.values())))
         for name, measured in self._measured.items():
             lacking = in_no_table if self.incomplete == "keep" else ids.difference(measured)
-            nothing = "no reads" if self.kinds[name] == "abundance" else "no values"
+            nothing = "no reads" if self.kinds[name] in ("abundance", "counts") else "no values"
             rules.append((lacking.intersection(tables[name].index), f"{nothing} in {name}"))
             rules.append((lacking, f"not in {name}"))
-        for column in filter(None, [self.target, self.group, self.batch]):
+        for column in filter(None, [self.target, self.event, self.group, self.batch]):
             missing = self._all_metadata[column].astype(object).map(cleaning.is_missing)
             rules.append((ids[missing.to_numpy(bool)], f"no value for {column}"))
+        if self.event:
+            rules.append(
+                (ids[pd.to_numeric(labels, errors="coerce") < 0], f"{self.target} is negative")
+            )
         if classes is not None:
             found = labels.dropna().unique()
             listed = as_list(classes)
@@ -387,3 +434,9 @@ class Study:
 
     def _design_column(self, name: str | None) -> pd.Series | None:
         return cleaning.as_labels(self.metadata[name].map(as_text)) if name else None
+
+
+def _kind_in_file(table: Any) -> str:
+    """Return the kind that a table's format implies, if it was read from a file; or else ""."""
+    kind = getattr(table, "attrs", {}).get("kind", "")
+    return "" if kind == "continuous" else kind

@@ -14,6 +14,7 @@ from mlkit.errors import InputError, some
 from mlkit.names import fold_case
 from mlkit.preprocessing import proportions
 from mlkit.study import cleaning
+from mlkit.study.depth import SEQUENCED
 
 MARGIN = 0.5  # a value is far if it lies this fraction of the training range beyond that range
 SPREAD = 6.0  # the factor by which a feature's spread may grow or shrink
@@ -26,7 +27,7 @@ def refuse_other_units(trained: pd.DataFrame, new: pd.DataFrame, source: str, ki
     if kind == "genotype":
         return
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # columns of gaps
-        faults = _too_even(trained, new) if kind == "abundance" else _misfits(trained, new, kind)
+        faults = _too_even(trained, new) if kind in SEQUENCED else _misfits(trained, new, kind)
     if faults:
         raise InputError(
             f"The new samples of table {source} are not measured as the training samples were: "
@@ -40,7 +41,9 @@ def _too_even(trained: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     ours, theirs = (np.fmax.reduce(proportions(table), axis=1) for table in (trained, new))
     if min(len(ours), len(theirs)) < FEW or not np.nanquantile(theirs, 0.75) < np.nanmin(ours):
         return []
-    return [f"the proportion of the commonest taxon is {_span(theirs)}, and was {_span(ours)}"]
+    return [
+        f"the proportion of the commonest taxon or gene is {_span(theirs)}, and was {_span(ours)}"
+    ]
 
 
 def _misfits(trained: pd.DataFrame, new: pd.DataFrame, kind: str) -> list[str]:

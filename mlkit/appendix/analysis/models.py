@@ -6,24 +6,34 @@ import pandas as pd
 
 from mlkit.evaluation.comparison import Comparison
 from mlkit.models import kernel_sets
-from mlkit.models.integration import LateIntegration
+from mlkit.models.gaussian_process import GaussianProcessMKL
+from mlkit.models.integration import BASE_LEARNERS, LateIntegration
 from mlkit.models.learners import TunedLearner
 from mlkit.models.mkl import TunedMKL
 from mlkit.preprocessing import Preparation
 
 STEPS = {
-    "PrevalenceFilter": "taxa seen in under {min_prevalence:.0%} of training samples were dropped",
+    "PrevalenceFilter": "features seen in under {min_prevalence:.0%} of training samples were dropped",
     "Closure": "abundances were divided by their sample's total",
     "LogRatio": "abundances were divided by their sample's total, half the smallest non-zero "
     "training proportion was added, and centred log-ratios were taken",
     "GenotypeScaler": "SNPs with a minor allele frequency under {min_maf:.0%} were dropped, and "
     "allele counts were scaled by their frequency, with missing calls set to the mean",
+    "AbundanceViews": "each taxon seen in two or more training samples was described by its "
+    "presence, and by the logarithm and the square root of its proportion",
+    "LibrarySize": "counts were scaled to the median library size, and log(1 + count) was taken",
+    "LogAndClip": "logarithms were taken of skewed features, and values far beyond the 10th and "
+    "90th percentiles were drawn in",
+    "Ranks": "each value was replaced by its rank among the training values",
     "MeanFill": "any missing value was set to the training mean",
     "Standardiser": "each feature was scaled to mean 0 and variance 1, with any missing value set "
     "to the mean",
     "Indicators": "each level of a categorical variable was given a 0/1 column",
 }
 KERNELS = {
+    "views": "a radial basis function (RBF) kernel with gamma = 1/(8p), for p features, summed over "
+    "any such descriptions. A third of each prediction came from a second RBF kernel, which weighted "
+    "each feature by the sixth power of its correlation with the training outcome",
     "microbiome": "a weighted mean of six radial basis function (RBF) kernels on the presence, log "
     "proportion and root proportion of the taxa seen in two or more training samples, three of "
     "which weighted each taxon by its association with the training labels",
@@ -52,17 +62,21 @@ def preparation(result: Comparison) -> pd.DataFrame:
         [table, name, "; ".join(_steps(entry.estimator, kind))]
         for table, kind in result.study.kinds.items()
         for name, entry in result.entries.items()
-        if entry.role in ("model", "integration")
+        if entry.role in ("model", "integration") and not (entry.record and entry.record.members)
     ]
     return pd.DataFrame(rows, columns=["table", "model", "steps"])
 
 
 def _steps(model: Any, kind: str) -> list[str]:
-    kernel = kernel_sets.DEFAULTS[kind] if isinstance(model, TunedMKL | LateIntegration) else None
+    kernel = None
+    if isinstance(model, LateIntegration):
+        model = BASE_LEARNERS[model.outcome]()
+    if isinstance(model, TunedMKL | GaussianProcessMKL):
+        kernel = kernel_sets.DEFAULTS[kind] if isinstance(model, TunedMKL) else "views"
     scaled = not isinstance(model, TunedLearner) or model.learner == "mlp"
     if kernel:
         scaled = kernel_sets.RECIPES[kernel].kind is None
-    steps = [] if kernel == "clinical" else Preparation(kind, scaled).steps
+    steps = [] if kernel == "clinical" else Preparation(kind, scaled, views=kernel == "views").steps
     phrases = [STEPS[type(step).__name__].format(**step.get_params()) for step in steps]
     return phrases + ([f"the kernel was {KERNELS[kernel]}"] if kernel else [])
 
