@@ -1,32 +1,40 @@
-"""The default `mkl` against a 500-tree forest on the six gut cohorts, on the same 3 x 10 folds."""
+"""`gp_mkl` and `ensemble` against `forest` on real two-class studies, with the default folds.
 
-import numpy as np
+Give folders that each hold a `study.toml`, to add them to the bundled sets and the gut cohorts.
+The studies are dealt in alphabetical order into two halves. Only the first was used to choose the
+recipe. With `--half 0` or `--half 1`, only that one is run.
+"""
+
+import argparse
+from pathlib import Path
+
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from timing import timed
 
 import mlkit
 
-rows, errors = {}, {}
-for name in mlkit.datasets.DOWNLOADED:
-    study = mlkit.datasets.load(name).replace(covariates=[], batch=None)
-    models = {"mkl": "mkl", "forest": RandomForestClassifier(500)}
-    runs = {
-        k: timed(lambda s=study, k=k, m=m: mlkit.compare(s, {k: m}, folds=10))
-        for k, m in models.items()
-    }
-    aucs = {
-        k: result.scores.query("model == @k")["score"].to_numpy() for k, (result, _) in runs.items()
-    }
-    uncertainty, difference = runs["mkl"][0].uncertainty, aucs["mkl"] - aucs["forest"]
-    rows[name] = {k: scores.mean() for k, scores in aucs.items()} | uncertainty.paired(difference)
-    rows[name] |= {f"{k} (s)": seconds for k, (_, seconds) in runs.items()}
-    errors[name] = uncertainty.error(difference)
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folders", nargs="*", type=Path)
+parser.add_argument("--half", type=int, choices=[0, 1])
+args = parser.parse_args()
 
-table = pd.DataFrame(rows).T.drop(columns="p")
-for label, names in [("mean", list(rows)), ("mean without ibd", [n for n in rows if n != "ibd"])]:
-    # Treats the cohorts as fixed and independent, although ibd and obesity share some samples.
-    reach = uncertainty.quantile * np.hypot.reduce([errors[n] for n in names]) / len(names)
-    table.loc[label] = mean = table.loc[names].mean()
-    table.loc[label, ["low", "high"]] = mean["difference"] - reach, mean["difference"] + reach
-print(table.round(3).to_string())
+studies = {n: mlkit.datasets.load(n) for n in [*mlkit.datasets.names(), *mlkit.datasets.DOWNLOADED]}
+studies |= {folder.name: mlkit.read_study(folder / "study.toml") for folder in args.folders}
+names = sorted(name for name, study in studies.items() if len(study.classes) == 2)
+
+for half in [0, 1] if args.half is None else [args.half]:
+    rows = {}
+    for name in names[half::2]:
+        result = mlkit.compare(studies[name], ["gp_mkl", "forest", "ensemble"], integration=False)
+        scores = result.summary["score"]
+        rows[name] = {
+            "forest": scores["forest"],
+            **(scores[["gp_mkl", "ensemble"]] - scores["forest"]),
+        }
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    print(
+        f"Half {half}: the forest's AUC, and the others' leads",
+        table.round(3),
+        sep="\n",
+        flush=True,
+    )

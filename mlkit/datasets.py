@@ -64,6 +64,14 @@ _BUNDLED: dict[str, dict[str, Any]] = {
         target="remission",
         positive="refractory",
     ),
+    "adrenal": dict(
+        title="Survival with adrenocortical carcinoma",
+        kinds=dict.fromkeys(["mrna", "mirna"], "counts")
+        | {"copy_number": "continuous", "protein": "continuous", "clinical": "clinical"},
+        target="days",
+        event="died",
+        incomplete="keep",
+    ),
 }
 
 # The gut cohorts of Pasolli et al. (2016). Each is the member `abundance_<member>.txt` of one zip.
@@ -99,7 +107,7 @@ def names() -> list[str]:
     Examples
     --------
     >>> names()
-    ['prostate', 'airway', 'twins', 'mice', 'breast', 'prognosis', 'leukaemia']
+    ['prostate', 'airway', 'twins', 'mice', 'breast', 'prognosis', 'leukaemia', 'adrenal']
     """
     return list(_BUNDLED)
 
@@ -131,7 +139,8 @@ def load(name: str, *, rank: str | None = None, **options: Any) -> Study:
         arguments |= _at_rank(arguments, rank)
     if options.get("target", arguments["target"]) == arguments["target"]:
         return Study(**arguments | options)
-    question = {key: options.pop(key, None) for key in ["target", "positive", "classes"]}
+    asked = options.keys() & {"target", "positive", "classes", "outcome", "event", "horizon"}
+    question = {key: options.pop(key) for key in asked}
     return Study(**arguments | options).with_target(**question)
 
 
@@ -153,7 +162,7 @@ def cohorts_cached() -> bool:
     Examples
     --------
     >>> available = names() + list(DOWNLOADED if cohorts_cached() else [])
-    >>> len(available) in (7, 13)
+    >>> len(available) in (8, 14)
     True
     """
     path = _cached_path()

@@ -18,7 +18,7 @@ def _pair(X: ArrayLike, Z: ArrayLike | None, dtype: type = float) -> tuple[np.nd
     """Return both as float arrays: the same array, if they were the same, to halve the work."""
     if isinstance(X, pd.DataFrame) and isinstance(Z, pd.DataFrame) and X is not Z:
         X = X[Z.columns]
-    new = np.asarray(X, dtype=dtype)
+    new: np.ndarray = np.asarray(X, dtype=dtype)
     train = new if Z is None or Z is X else np.asarray(Z, dtype=dtype)
     if new.ndim != 2 or new.shape[1:] != train.shape[1:]:
         raise InputError(

@@ -12,9 +12,11 @@ from mlkit.errors import InputError
 from mlkit.names import look_up
 from mlkit.study import Study
 
+TITLE = "Simulated data"
+
 
 class Simulation(NamedTuple):
-    """A simulated study, whose classes are "control" and "case", and the truth behind it."""
+    """A simulated study, and the truth behind it. Any classes are "control" and "case"."""
 
     study: Study
     truth: dict[str, Any]
@@ -50,6 +52,55 @@ def linear(
     subjects = np.repeat(np.arange(n), repeats) if repeats > 1 else None
     truth = {"shift": pd.Series(shift, table.columns), "auc": auc if informative else 0.5}
     return Simulation(_study({"features": table}, case, subjects=subjects), truth)
+
+
+def regression(
+    n: int = 100, p: int = 200, informative: int = 5, r2: float = 0.5, seed: int = 0
+) -> Simulation:
+    """Simulate a number, `trait`, that is linear in the first `informative` features.
+
+    `r2` is the best that any model could reach. The truth holds each feature's `coefficient`.
+
+    >>> regression(n=40, p=10).study.outcome.kind
+    'numeric'
+    """
+    if not (0 <= r2 <= 1 and 0 <= informative <= p):
+        raise InputError("r2 must be from 0 to 1, and informative from 0 to p.")
+    rng, r2 = np.random.default_rng(seed), r2 if informative else 0.0
+    table, coefficient = _linear_predictor(rng, n, p, informative, np.sqrt(r2))
+    trait = table @ coefficient + np.sqrt(1 - r2) * rng.normal(size=n)
+    study = Study({"features": table}, trait.to_frame("trait"), "trait", group=None, title=TITLE)
+    return Simulation(study, {"coefficient": coefficient, "r2": r2})
+
+
+def survival(
+    n: int = 150,
+    p: int = 200,
+    informative: int = 5,
+    effect: float = 1.0,
+    censored: float = 0.3,
+    seed: int = 0,
+) -> Simulation:
+    """Simulate `months` to an `event`, with a log hazard that is linear in the first features.
+
+    `effect` is the standard deviation of the log hazard ratio, and `censored` the proportion of
+    average patients who are lost first. The truth holds each feature's `coefficient`, each sample's
+    `log_hazard`, and its `uncensored` time.
+
+    >>> survival(n=40, p=10).study.outcome.kind
+    'survival'
+    """
+    if not (0 <= censored < 1 and 0 <= informative <= p):
+        raise InputError("censored must be from 0 to below 1, and informative from 0 to p.")
+    rng = np.random.default_rng(seed)
+    table, coefficient = _linear_predictor(rng, n, p, informative, effect)
+    log_hazard = table @ coefficient
+    uncensored = rng.exponential(24, n) / np.exp(log_hazard)
+    lost = rng.exponential(24, n) * (1 - censored) / max(censored, 1e-12)
+    metadata = pd.DataFrame({"months": uncensored.clip(upper=lost), "event": uncensored <= lost})
+    study = Study({"features": table}, metadata, "months", event="event", group=None, title=TITLE)
+    truth = {"coefficient": coefficient, "log_hazard": log_hazard, "uncensored": uncensored}
+    return Simulation(study, truth)
 
 
 def abundances(
@@ -202,6 +253,15 @@ def with_noise(study: Study, sources: int = 1, width: int = 20, seed: int = 0) -
     return study.replace(tables=study.tables | noise, metadata=study.metadata, classes=None)
 
 
+def _linear_predictor(
+    rng: np.random.Generator, n: int, p: int, informative: int, spread: float
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Return normal features, and coefficients whose weighted sum of them has this `spread`."""
+    table = _table(rng.normal(size=(n, p)), "x")
+    size = spread / np.sqrt(max(informative, 1))
+    return table, pd.Series(size * (np.arange(p) < informative), table.columns)
+
+
 def _chromosome(
     n: int, frequency: np.ndarray, linkage: float, rng: np.random.Generator
 ) -> np.ndarray:
@@ -250,6 +310,6 @@ def _study(
         positive="case",
         group=group,
         kinds=kinds,
-        title="Simulated data",
+        title=TITLE,
         features=features,
     )

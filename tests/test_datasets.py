@@ -63,6 +63,17 @@ BUNDLED = {
         {"complete": 99, "refractory": 15},
         None,
     ),
+    "adrenal": (
+        {
+            "mrna": (92, 198),
+            "mirna": (92, 471),
+            "copy_number": (92, 198),
+            "protein": (92, 33),
+            "clinical": (92, 3),
+        },
+        None,
+        None,
+    ),
 }
 
 

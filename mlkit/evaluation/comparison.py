@@ -53,7 +53,7 @@ class Comparison:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """By model: the mean `score` (AUC, R² or C), its 95% interval (`low`, `high`), and other means."""
+        """By model: the mean `score`, its 95% interval (`low`, `high`), and other measures."""
         table = self.scores.drop(columns=["repeat", "fold"]).groupby("model", sort=False).mean()
         low, high = zip(
             *(self.uncertainty.interval(self._scores(n)) for n in table.index), strict=True
@@ -307,7 +307,8 @@ class Comparison:
                 added = self.added_value
                 sentences.append(
                     f"The covariates alone score {added['alone']:.2f}, and with the features "
-                    f"{added['together']:.2f} (difference {added['low']:+.2f} to {added['high']:+.2f})."
+                    f"{added['together']:.2f} (difference {added['low']:+.2f} to "
+                    f"{added['high']:+.2f})."
                 )
             if not self.design.leave_one_batch_out and (by_batch := self.batch_left_out):
                 score = by_batch._scores(self.primary).mean()
@@ -358,7 +359,8 @@ class Comparison:
         if design.leave_one_batch_out and study.batches is not None:
             splits = f"{len(self.splits)} of {study.batches.nunique()} batches held out in turn"
         grouping = f", grouped by {study.grouping}" if study.grouping else ""
-        return f"{study.target}: {study.outcome.describe()}; {len(study.y):,} samples; {splits}{grouping}"
+        question = f"{study.target}: {study.outcome.describe()}"
+        return f"{question}; {len(study.y):,} samples; {splits}{grouping}"
 
     def _shown(self) -> dict[str, pd.DataFrame]:
         short = {"average_precision": "avg precision", "balanced_accuracy": "bal accuracy"}

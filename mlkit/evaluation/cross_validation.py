@@ -51,7 +51,8 @@ def compare(
     inner_folds : int
         Fewer are used where a class is too small.
     kernels : optional
-        As for `MKLClassifier`. They serve gp_mkl, mkl, mean_kernel, late integration and single sources.
+        As for `MKLClassifier`. They serve gp_mkl, mkl, mean_kernel, late integration and single
+        sources.
     integration : bool
         With several tables, also run each source alone, "best_source", "early", "gp_mkl" and "late"
         (stacking). With "mkl", "mean_kernel", "late_average" and "late_vote" replace "gp_mkl".

@@ -105,7 +105,7 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
     ]
 
     def statistics(residuals: np.ndarray) -> np.ndarray:
-        """Return each statistic, as (statistics, draws), for residuals (targets, draws, samples)."""
+        """Return (statistics, draws), for residuals shaped (targets, draws, samples)."""
         r = projected(residuals.transpose(0, 2, 1).astype(np.float32))
         r /= np.linalg.norm(r, axis=1, keepdims=True) + 1e-20
         found = []

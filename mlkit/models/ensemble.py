@@ -20,7 +20,8 @@ class Ensemble(OutcomeModel):
 
     def of(self, fitted: list[Any]) -> Self:
         """Take members that are fitted already."""
-        self.members_, self.outcome_, self.best_params_ = fitted, fitted[0].outcome_, dict()
+        self.members_, self.outcome_ = fitted, fitted[0].outcome_
+        self.best_params_: dict = {}
         return self
 
     def kernels_held(self, tables: int) -> int:

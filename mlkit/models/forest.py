@@ -52,4 +52,5 @@ class ForestFit:
 
     def scores(self, sources: list[Source]) -> np.ndarray:
         X = np.ascontiguousarray(self.features.apply(sources), dtype=np.float32)
-        return sum(tree.predict(X).reshape(1, len(X), -1) for tree in self.trees) / len(self.trees)
+        total = sum(tree.predict(X) for tree in self.trees)
+        return np.reshape(total, (1, len(X), -1)) / len(self.trees)

@@ -30,7 +30,8 @@ def refuse_scarce_source(name: str, outcome: Outcome, groups: ArrayLike | None) 
     """Refuse a source whose own samples, which have this outcome, are too few to tune on."""
     if outcome.sizes(groups).min() < 2:
         raise InputError(
-            f"Too few training samples, of some class or with an event, have source {name}. Leave that source out."
+            f"Too few training samples, of some class or with an event, have source {name}. Leave "
+            "that source out."
         )
 
 
@@ -38,7 +39,8 @@ class LateIntegration(CalibratedModel):
     """A base learner for each source, on that source's kernel, fused by a rule.
 
     For classes it is a tuned SVM, and otherwise a Gaussian process, and only "stack" and "best"
-    apply. Each member trains on the samples that have its source, and abstains on those that do not.
+    apply. Each member trains on the samples that have its source, and abstains on those that do
+    not.
 
     Parameters
     ----------

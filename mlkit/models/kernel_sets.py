@@ -115,7 +115,7 @@ class SourceKernel:
         self._place(gram, present, out)
 
     def features(self, source: Source, new: bool = False) -> np.ndarray:
-        """Return the views of the training rows or of `new` ones, with zeros for any that lack them."""
+        """Return the views of the training rows or `new` ones; zeros where one has none."""
         present = source.present
         if not (self.views and present.any() and len(self.train)):
             return np.zeros((len(present), self.train.shape[1] if self.views else 1))

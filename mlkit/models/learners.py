@@ -20,7 +20,7 @@ from mlkit.outcomes import Outcome
 
 
 class Learner(NamedTuple):
-    """scikit-learn's classes, their fixed hyperparameters, and the tuned one, simplest value first."""
+    """scikit-learn's classes, their fixed hyperparameters, and the tuned one, simplest first."""
 
     classifier: Any
     regressor: Any

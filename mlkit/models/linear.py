@@ -54,7 +54,7 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
 
 
 class TunedLinear(TunedModel):
-    """Penalised logistic, least-squares or Cox regression on prepared features, with C chosen in inner folds.
+    """Penalised logistic, least-squares or Cox regression, with C chosen in inner folds.
 
     Parameters
     ----------

@@ -187,4 +187,4 @@ class Outcome(ABC):
 
     @abstractmethod
     def adjusted_score(self, scores: np.ndarray, residuals: np.ndarray) -> float:
-        """Score what the nuisance variables leave of a prediction, given the null model's residuals."""
+        """Score what the nuisance variables leave of a prediction, given their residuals."""

@@ -111,7 +111,7 @@ class Cox:
 
 
 def ridge_fit(loss: Loss, columns: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """Minimise ``loss(w @ columns) + sum(penalties w²) / 2`` over a few columns, by Newton steps."""
+    """Minimise ``loss(w @ columns) + sum(penalties w²) / 2`` by Newton steps."""
 
     def objective(w: np.ndarray) -> float:
         return loss.value(w @ columns) + penalties @ w**2 / 2

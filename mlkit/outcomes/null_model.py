@@ -17,7 +17,7 @@ class NullModel:
         self.curved = [loss.curvature(f)(basis) for loss, f in zip(losses, fits, strict=True)]
 
     def refitted(self, noise: np.ndarray) -> np.ndarray:
-        """Return the residuals left if this model were fitted again to its expectation plus `noise`.
+        """Return the residuals of this model, fitted again to its expectation plus `noise`.
 
         `noise` is (targets, draws, samples). One Newton step stands in for each fit.
         """

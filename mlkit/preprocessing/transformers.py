@@ -152,7 +152,7 @@ class AbundanceViews(Closure):
 
 
 class LibrarySize(Transformer):
-    """Take the logarithm of 1 + each count, as it would be in a library of the training median size.
+    """Take log(1 + count), as it would be in a library of the training median size.
 
     The size leaves out the twentieth of the features that had most reads in training, since a few
     abundant genes would otherwise set it.

@@ -40,7 +40,7 @@ def log_likelihood(grams: Dense, y: np.ndarray, variances: np.ndarray) -> tuple[
 
 
 def likeliest_variances(grams: Dense, y: np.ndarray) -> np.ndarray:
-    """Maximise the log likelihood plus a weak prior, which keeps weights near equal in small studies.
+    """Maximise the log likelihood plus a weak prior, which keeps small studies steady.
 
     The prior is the sum of the logarithms of the kernels' weights, v_m / sum(v). With more than
     three kernels it is scaled to the strength of three, or many useless ones would drown the rest.
@@ -62,7 +62,7 @@ def likeliest_variances(grams: Dense, y: np.ndarray) -> np.ndarray:
 
 
 def kernel_ridge(gram: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
-    """Return ``(K + ridge I)^-1 y``, for each row of `y`. A new sample scores its kernel row times it."""
+    """Return ``(K + ridge I)^-1 y`` for each row of `y`: the dual coefficients."""
     matrix = gram.copy()
     matrix.flat[:: len(gram) + 1] += ridge
     factor = cho_factor(matrix, lower=True, overwrite_a=True, check_finite=False)

@@ -23,7 +23,7 @@ UNITS_PER_KNOT, MOST_KNOTS = 25, 5
 
 
 class Nuisance:
-    """A study's nuisance variables, and what they say about its outcome before any model is fitted."""
+    """A study's nuisance variables, and what they say before any model is fitted."""
 
     def __init__(self, study: "Study") -> None:
         self.study = study
@@ -148,18 +148,21 @@ class Nuisance:
         target, found = self.study.target, []
         for name, reads in self.equalised.items():
             found.append(
-                f"Sequencing depth follows {target} in the table {name}, so each sample was thinned "
+                f"Sequencing depth follows {target} in the table {name}, so each sample was "
+                "thinned "
                 f"to at most {reads:,} reads before any model saw it."
             )
         if self.near_copy:
             found.append(
-                f"One feature, {self.near_copy}, all but copies {target}: the score may say no more "
+                f"One feature, {self.near_copy}, all but copies {target}: the score may say no "
+                "more "
                 "than that, or that it was used to define the outcome."
             )
         if self.undeclared:
             found.append(
                 f"In the metadata, {some(self.undeclared, 4)} also follows {target}, and was not "
-                "adjusted for. Unless that is a result of the outcome, it may account for the score."
+                "adjusted for. Unless that is a result of the outcome, it may account for the "
+                "score."
             )
         return found
 
@@ -169,7 +172,7 @@ class Nuisance:
         return bool(left < LEFT_TO_TEST * whole)
 
     def _basis(self, variables: pd.DataFrame, knots: int | None = None) -> np.ndarray:
-        """Give a category a row for each level, and a number a linear spline, so that it can bend."""
+        """Give a category a row for each level, and a number a linear spline, which can bend."""
         knots = min(self.units // UNITS_PER_KNOT, MOST_KNOTS) if knots is None else knots
         rows = [np.ones(len(variables))]
         for _, column in variables.items():

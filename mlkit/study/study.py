@@ -36,7 +36,8 @@ class Study:
         The class that counts as a case, which is required with two classes; or the value of
         `event` that means that it happened, unless that is plain, as 1, true and "dead" are.
     outcome : {"classes", "numeric", "survival"}, optional
-        Needed only if the target has a few distinct numbers, which could be either of the first two.
+        Needed only if the target has a few distinct numbers, which could be either of the first
+        two.
     event : str, optional
         The column that says whether each `target` is the time of an event, or is censored.
     horizon : float, optional
@@ -108,7 +109,7 @@ class Study:
         self.title, self.notes, self.features = title, list(notes), dict(features or {})
         self.split_related = split_related
         self.incomplete = look_up(incomplete, ["drop", "keep"], "choice for incomplete")
-        self.kinds = {name: _kind_in_file(tables[name]) for name in sorted(tables)}
+        self.kinds: dict[str, str] = {name: _kind_in_file(tables[name]) for name in sorted(tables)}
         for name, kind in (kinds or {}).items():
             name = look_up(name, tables, "table")
             self.kinds[name] = look_up(kind, cleaning.KINDS, "kind")
@@ -144,8 +145,8 @@ class Study:
         events = (
             cleaning.as_labels(self.metadata[self.event]).infer_objects() if self.event else None
         )
-        kind = outcome or ("classes" if classes is not None else None)
-        self.outcome, self.positive = declared(self.y, kind, positive, events, horizon)
+        asked = outcome or ("classes" if classes is not None else None)
+        self.outcome, self.positive = declared(self.y, asked, positive, events, horizon)
         self.classes = np.asarray(getattr(self.outcome, "classes", [])).tolist()
         self.y = self.y if self.classes else pd.to_numeric(self.y).astype(float)
         for answer in [self.y] if events is None else [self.y, events]:
@@ -278,8 +279,8 @@ class Study:
 
     def replace(self, **changes: Any) -> "Study":
         """Return the study made with some arguments changed, as in `replace(incomplete="keep")`."""
-        names = "target event horizon group positive covariates batch incomplete split_related title notes"
-        arguments = {name: getattr(self, name) for name in names.split()}
+        names = "target event horizon group positive covariates batch incomplete split_related"
+        arguments = {name: getattr(self, name) for name in [*names.split(), "title", "notes"]}
         tables = changes.get("tables", self._all_tables)
         arguments |= {
             "tables": tables,

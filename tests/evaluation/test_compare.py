@@ -230,11 +230,6 @@ def test_bad_arguments_are_named(plain, arguments, message):
         compare(plain, **arguments)
 
 
-def test_a_numeric_outcome_is_refused():
-    with pytest.raises(InputError, match="Cut it into classes"):
-        compare(mlkit.datasets.load("prostate"))
-
-
 @pytest.mark.parametrize("name", ["lasso", "mkl", "late", "forest"])
 def test_refit_predicts_new_tables_however_they_are_laid_out(name):
     model = compare(every_kind(), [name], integration=False, **QUICK).refit(name)
@@ -342,7 +337,9 @@ def test_a_precomputed_kernel_is_pointed_to_kernels(plain):
 
 def test_early_is_rbf_svm_and_runs_once():
     study = simulate.multiomics(n=40, widths=(5, 5, 5), informative=2).study
-    result, alone = (compare(study, names, **QUICK) for names in (["MKL", "rbf_svm"], "Early"))
+    result, alone = (
+        compare(study, names, **QUICK) for names in (["MKL", "rbf_svm"], ["mkl", "Early"])
+    )
     assert "early" not in result.differences().index and result.models == ["mkl", "rbf_svm"]
     pd.testing.assert_frame_equal(result.integration, alone.integration)
     assert result.differences(models="early").index.tolist() == ["rbf_svm"]

@@ -81,9 +81,9 @@ REFERENCES = {
     "elastic_net": saga(0.5),
     "linear_svm": SVC(kernel="linear", tol=1e-6),
     "rbf_svm": SVC(tol=1e-6),
-    "mlp": LEARNERS["mlp"][0](random_state=0, **LEARNERS["mlp"][1]),
-    "boosting": LEARNERS["boosting"][0](random_state=0, **LEARNERS["boosting"][1]),
-    "tree": LEARNERS["tree"][0](random_state=0, **LEARNERS["tree"][1]),
+    "mlp": LEARNERS["mlp"].classifier(random_state=0, **LEARNERS["mlp"].fixed),
+    "boosting": LEARNERS["boosting"].classifier(random_state=0, **LEARNERS["boosting"].fixed),
+    "tree": LEARNERS["tree"].classifier(random_state=0, **LEARNERS["tree"].fixed),
 }
 
 

@@ -6,12 +6,13 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import KernelCenterer, StandardScaler
 from sklearn.svm import SVC
 
 import mlkit
 from mlkit import InputError, MKLClassifier, kernels, simulate
+from mlkit.preprocessing import LogAndClip
 from mlkit.solvers import kernel_weights
 from mlkit.solvers.gram_matrices import Dense
 
@@ -110,7 +111,8 @@ def test_predictions_equal_an_svm_built_by_hand(study):
     model = MKLClassifier(study.blocks, kernels="linear").fit(train, y)
     combined = 0
     for name, columns in study.blocks.items():
-        scaled = StandardScaler().fit(train[columns]).transform(study.X[columns]).astype(float)
+        steps = make_pipeline(LogAndClip(), StandardScaler())
+        scaled = steps.fit(train[columns]).transform(study.X[columns])
         gram = scaled @ scaled[:60].T
         gram = KernelCenterer().fit(gram[:60]).transform(gram)
         combined += model.weights_[name] * gram / gram[:60].diagonal().mean()

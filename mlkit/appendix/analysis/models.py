@@ -13,7 +13,7 @@ from mlkit.models.mkl import TunedMKL
 from mlkit.preprocessing import Preparation
 
 STEPS = {
-    "PrevalenceFilter": "features seen in under {min_prevalence:.0%} of training samples were dropped",
+    "PrevalenceFilter": "features in under {min_prevalence:.0%} of training samples were dropped",
     "Closure": "abundances were divided by their sample's total",
     "LogRatio": "abundances were divided by their sample's total, half the smallest non-zero "
     "training proportion was added, and centred log-ratios were taken",
@@ -31,8 +31,9 @@ STEPS = {
     "Indicators": "each level of a categorical variable was given a 0/1 column",
 }
 KERNELS = {
-    "views": "a radial basis function (RBF) kernel with gamma = 1/(8p), for p features, summed over "
-    "any such descriptions. A third of each prediction came from a second RBF kernel, which weighted "
+    "views": "a radial basis function (RBF) kernel with gamma = 1/(8p), for p features, summed "
+    "over any such descriptions. A third of each prediction came from a second RBF kernel, which "
+    "weighted "
     "each feature by the sixth power of its correlation with the training outcome",
     "microbiome": "a weighted mean of six radial basis function (RBF) kernels on the presence, log "
     "proportion and root proportion of the taxa seen in two or more training samples, three of "
