@@ -2,9 +2,10 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,9 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from mlkit.errors import InputError, unknown
+from mlkit.errors import InputError, some, unknown
 from mlkit.io.files import opened
-from mlkit.names import fold_case, look_up
+from mlkit.names import as_list, distinct_names, fold_case, look_up
 from mlkit.study import cleaning
 
 
@@ -24,9 +25,16 @@ def _choice(*choices: str) -> BeforeValidator:
     return BeforeValidator(lambda value: value and look_up(value, choices, "choice"))
 
 
+def _has_one_star(pattern: str) -> str:
+    if pattern.count("*") != 1:
+        raise InputError('Put one * where the sample ID stands, as in "*_Abundance".')
+    return pattern
+
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Label = bool | int | float | str
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Words = Annotated[list[str] | None, BeforeValidator(lambda value: value and as_list(value))]
 Unquoted = BeforeValidator(lambda value: False if fold_case(value) == "false" else value)
 Group = Annotated[Name | Literal[False], Field(union_mode="left_to_right"), Unquoted]
 
@@ -53,23 +61,27 @@ class Section(BaseModel):
 
 
 class TableConfig(Section):
-    """One `[tables.NAME]`."""
+    """One `[tables.NAME]`. Without a `path`, it holds options for each cohort's table."""
 
-    path: Name
+    path: Name = ""
     kind: Annotated[str | None, _choice(*cleaning.KINDS)] = None
     samples: Annotated[Name | None, _choice("rows", "columns")] = None
     id: Name | None = None
     sheet: Name | None = None
     rank: Name | None = None
     label: Name | None = None
+    long: Annotated[list[Name], Field(min_length=3, max_length=3)] | None = None
+    sample_names: Annotated[str, AfterValidator(_has_one_star)] | None = None
+    taxonomy: Name | None = None
+    missing: Words = None
     decimal: Literal[".", ","] | None = None
 
 
 class Cohort(Section):
     """The files of one cohort, and the question asked of it."""
 
-    metadata: Name
-    tables: Annotated[dict[Name, TableConfig], Field(min_length=1)]
+    metadata: Name = ""
+    tables: dict[Name, TableConfig] = {}
     title: str = ""
     id: Name | None = None
     sheet: Name | None = None
@@ -81,10 +93,43 @@ class Cohort(Section):
     horizon: float | None = None
     group: Group | None = None
     classes: list[Label] | None = None
+    labels: dict[str, Label] = {}
     covariates: Annotated[list[Name], Listed] = []
     batch: Name | None = None
+    missing: Words = None
     incomplete: Annotated[Name, _choice("drop", "keep")] = "drop"
     split_related: bool = False
+
+    def require_files(self) -> Self:
+        """Refuse a cohort that lacks its metadata, or a table."""
+        needed = {"metadata": self.metadata, "tables": self.tables}
+        needed |= {f"tables.{name}.path": table.path for name, table in self.tables.items()}
+        for key, value in needed.items():
+            if not value:
+                raise InputError(f"`{key}` is missing. Add it.")
+        return self
+
+
+class ListedCohort(Cohort):
+    """One `[cohorts.NAME]`."""
+
+    role: Annotated[Name, _choice("pool", "validate")] = "pool"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        own = self.model_fields_set & {"positive", "classes", "outcome", "horizon"}
+        if own and self.role == "pool":
+            raise InputError(
+                f"Pooled cohorts share one question: move {some(sorted(own))} to the top of the "
+                'file. Rename this cohort\'s classes with labels = {normal = "control"}.'
+            )
+        return self.require_files()
+
+
+class NewSamples(BaseModel):
+    """The part of a TOML file that names new samples' tables."""
+
+    tables: Annotated[dict[Name, TableConfig], Field(min_length=1)]
 
 
 class Text(Section):
@@ -115,8 +160,37 @@ class StudyConfig(Cohort, Plan):
 
     target: Name
     group: Group
-    external: Cohort | None = None
+    cohorts: dict[Name, ListedCohort] = {}
+    external: Annotated[Cohort, AfterValidator(Cohort.require_files)] | None = None
     _path: Path = Path("study.toml")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.external and "external" in self.cohorts:
+            raise InputError("There is both [external] and [cohorts.external]. Rename the second.")
+        if self.pooled and (self.metadata or any(table.path for table in self.tables.values())):
+            raise InputError(
+                "To pool cohorts, give each its own [cohorts.NAME], and move `metadata` and each "
+                'table\'s `path` there. To validate on a cohort instead, give it role = "validate".'
+            )
+        return self if self.pooled else self.require_files()
+
+    @property
+    def pooled(self) -> dict[str, Cohort]:
+        """The cohorts that make up the study, by name; empty if it lists none."""
+        return {name: cohort for name, cohort in self.cohorts.items() if cohort.role == "pool"}
+
+    @property
+    def validation(self) -> dict[str, Cohort]:
+        """The cohorts to validate on, by name."""
+        listed = {name: c for name, c in self.cohorts.items() if c.role == "validate"}
+        return ({"external": self.external} if self.external else {}) | listed
+
+    @property
+    def cohort_column(self) -> str:
+        """The metadata column that names each pooled sample's cohort."""
+        used = [self.target, self.group or "", self.batch or "", *self.covariates]
+        return distinct_names([*map(fold_case, used), "cohort"])[-1]
 
     @property
     def path(self) -> Path:
@@ -125,21 +199,27 @@ class StudyConfig(Cohort, Plan):
 
     def locate(self, path: str) -> Path:
         """Return the file that a path in these settings names, with either kind of slash."""
-        return self.path.parent / Path(path.replace("\\", "/")).expanduser()
+        return beside(self.path, path)
 
     def files(self) -> list[Path]:
         """List every file that is read, once each, starting with the TOML file itself."""
         paths = [self.path]
-        for cohort in filter(None, [self, self.external]):
+        for cohort in [*(self.pooled.values() or [self]), *self.validation.values()]:
             paths.append(self.locate(cohort.metadata))
             for table in cohort.tables.values():
                 paths.append(path := self.locate(table.path))
                 if path.suffix.lower() == ".bed":
                     paths += [path.with_suffix(".bim"), path.with_suffix(".fam")]
+                paths += [self.locate(table.taxonomy)] if table.taxonomy else []
         return list(dict.fromkeys(paths))
 
 
-Model = TypeVar("Model", bound=Section)
+def beside(toml: Path, path: str) -> Path:
+    """Return the file that a path in a TOML file names."""
+    return toml.parent / Path(path.replace("\\", "/")).expanduser()
+
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def validated(model: type[Model], given: dict) -> Model:
@@ -152,7 +232,7 @@ def validated(model: type[Model], given: dict) -> Model:
 
 def _problem(error: Any) -> str:
     key = ".".join(map(str, error["loc"]))
-    if "group" in error["loc"][:2] and error["loc"][0] != "tables":
+    if "group" in error["loc"][:3] and "tables" not in error["loc"]:
         return (
             "Set `group` to the column that names each sample's subject, family or cage, "
             "or to false if the samples are independent."
@@ -175,13 +255,18 @@ def read_config(path: str | Path) -> StudyConfig:
     >>> read_config(NOTEBOOKS / "example_study/study.toml").group
     'subject'
     """
+    config = read_toml(path, StudyConfig)
+    config._path = Path(path).expanduser().absolute()
+    return config
+
+
+def read_toml(path: str | Path, model: type[Model]) -> Model:
+    """Read a TOML file, and check it against `model`."""
     with opened(path) as file:
         try:
-            config = validated(StudyConfig, tomllib.loads(file.text))
+            return validated(model, tomllib.loads(file.text))
         except tomllib.TOMLDecodeError as error:
             raise InputError(
                 f'It is not valid TOML: {error}. Write each line as key = "text", with straight '
                 "quotation marks and with / in paths. Write true and false in lower case."
             ) from None
-    config._path = file.path.absolute()
-    return config

@@ -1,7 +1,9 @@
 """Read a feature table in any format, and put its samples in rows."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,26 @@ import pandas as pd
 from mlkit.errors import InputError, some
 from mlkit.io.config import TableConfig, validated
 from mlkit.io.files import opened
-from mlkit.io.formats import FORMATS
+from mlkit.io.formats import FORMATS, Format, taxonomy
 from mlkit.io.numeric_text import TableFile
 from mlkit.names import as_text
-from mlkit.study import cleaning, joining
+from mlkit.study import annotation, cleaning, joining
 from mlkit.study.alleles import Alleles
-from mlkit.study.annotation import ANNOTATION, describing, named, one_rank, rank_note
+from mlkit.study.annotation import ANNOTATION, LINEAGE, RANKS, named
 
-FEATURE_AXIS = "(gene|otu|asv|feature|tax(on|a)|probe|protein|metabolite|snp)s?(id|name|symbol)?"
+# What tools write above a column of feature names.
+FEATURE_AXIS = (
+    "(gene|otu|asv|feature|tax(on|a)|probe|protein|metabolite|snp|transcript|compound|pathway)s?"
+    f"(ids?|name|symbol|family)?|symbol|function|classification|{'|'.join(RANKS[-3:])}|{ANNOTATION}"
+)
+
+
+class Parsed(NamedTuple):
+    """A table as its file lays it out."""
+
+    source: TableFile
+    format: Format
+    table: pd.DataFrame
 
 
 def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
@@ -28,7 +42,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
         CSV or TSV (gzipped or not), a workbook, MetaPhlAn, BIOM, QIIME 2 .qza, mothur .shared,
         PLINK .bed or .raw, a cBioPortal table or a GEO series matrix.
     **options
-        The keys of a table in `study.toml`: kind, samples, id, sheet, rank, label and decimal.
+        The keys of a table in `study.toml`: such as kind, samples, sheet or rank.
         Where neither the format nor the header says which axis holds the samples, they are taken
         to be the rows, unless `samples="columns"`.
 
@@ -45,34 +59,61 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
     >>> table.index[:2].tolist()
     ['TS1', 'TS1.2']
     """
-    return table_and_features(Path(path), validated(TableConfig, {"path": str(path), **options}))[0]
+    settings = validated(TableConfig, {"path": str(path), **options})
+    return table_and_features(parse(Path(path), settings, for_study=False))[0]
+
+
+def parse(path: Path, options: TableConfig, for_study: bool = True) -> Parsed:
+    """Read a file's cells, which can then show the metadata's column of IDs."""
+    with opened(path) as file:
+        source = TableFile(file, options, for_study)
+        form = next(form for form in FORMATS if form.matches(source))
+        table = cleaning.without_words(form.read(source), options.missing)
+        return Parsed(source, form, _with_ids_picked(table, source))
 
 
 def table_and_features(
-    path: Path, options: TableConfig, ids: pd.Index | None = None
+    parsed: Parsed,
+    metadata: pd.DataFrame | None = None,
+    design: Sequence[str] = (),
+    trained: pd.Index | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return a table and what its file says of each feature. `ids` are the metadata's samples."""
-    with opened(path) as file:
-        source = TableFile(file, options, ids)
-        form = next(form for form in FORMATS if form.matches(source))
-        table = form.read(source)
-        axis = options.samples or form.samples or _sample_axis(table, source)
-        table = _without_totals(table, source)
+    """Return a table with samples in rows, and what its files say of each feature.
+
+    `design` names the `metadata` columns that the study uses, the target first. New samples have
+    no metadata, and are turned to match the features of the `trained` table instead.
+    """
+    source, form, table = parsed
+    options, notes = source.options, source.file.notes
+    ids = None if metadata is None else metadata.index
+    with opened(source.file.path):
+        if ids is not None:
+            table = _matched(table, source, ids)
+        axis = options.samples or form.samples or _sample_axis(table, ids, trained)
         if axis == "columns":
-            table = _transposed(_without_annotation(table, source))
+            table = _transposed(_without_annotation(table, source, ids))
         elif named(table.index, ANNOTATION).any():
-            table = _without_annotation(table.T, source).T
-        features = source.features.reindex(range(table.shape[1]))
-        table, lineages = one_rank(table, options.rank)
+            table = _without_annotation(table.T, source, ids).T
+        kind, features = options.kind or form.kind, source.features.reindex(range(table.shape[1]))
+        if options.taxonomy:
+            features = features.combine_first(_taxonomy_of(table.columns, options.taxonomy))
+        if trained is not None and cleaning.text_types(table):  # labels may come with new samples
+            is_wanted = table.columns.isin(trained) | ~annotation.is_text(table)
+            table, features = table.loc[:, is_wanted], features[is_wanted]
+        sheet = pd.DataFrame() if metadata is None else metadata
+        table, kept, remarks = annotation.features_only(table, kind, sheet, design)
+        features = features[kept].reset_index(drop=True)
+        notes += remarks
+        table, lineages = annotation.one_rank(table, options.rank)
         if lineages is not None:
-            file.notes += rank_note(lineages, len(features))
+            notes += annotation.rank_note(lineages, len(features))
             features = features.loc[lineages.index].assign(taxonomy=lineages)
-        is_taxa = named(features.columns, "taxonomy|.*lineage").any()
-        kind = options.kind or form.kind or ("abundance" if is_taxa else "continuous")
+        is_taxa = options.taxonomy or annotation.are_taxa(table.columns, features)
+        kind = kind or ("abundance" if is_taxa else "continuous")
         table = _checked(table, kind, source)
     features.index = table.columns
     table.attrs = {"format": form.name, "orientation": f"samples in {axis}", "kind": kind}
-    table.attrs["notes"] = tuple(file.notes)
+    table.attrs["notes"] = tuple(notes)
     if form.kind == "genotype":
         table.attrs["alleles"] = Alleles(
             features["allele"].to_dict(), features["other_allele"].to_dict()
@@ -87,52 +128,87 @@ def _transposed(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table.to_numpy(float).T, table.columns, table.index, copy=False)
 
 
-def _sample_axis(table: pd.DataFrame, source: TableFile) -> str:
-    """Decide where the samples are: by the metadata's IDs, or else by what the header says."""
-    if source.ids is not None:
-        if table.index.name in source.ids:
-            raise InputError(
-                f"Its first row starts with the sample {table.index.name}. Add a header or, if it "
-                "has one, set `id` to the column that names the rows."
-            )
-        axes = joining.matching_axes(table, source.ids)
-        if len(axes) == 2:
+def _with_ids_picked(table: pd.DataFrame, source: TableFile) -> pd.DataFrame:
+    """Keep the names that fit `sample_names`, on whichever axis has more, and trim them to IDs."""
+    if not (pattern := source.options.sample_names):
+        return table
+    regex = re.escape(pattern).replace(r"\*", "(.+)").replace(r"\?", ".")
+    rows, columns = (names.astype(str).str.extract(f"^{regex}$")[0] for names in table.axes)
+    axis = source.options.samples or ("rows" if rows.count() > columns.count() else "columns")
+    ids = rows if axis == "rows" else columns
+    fits = ids.notna().to_numpy()
+    if not fits.any():
+        raise InputError(
+            f'No name fits sample_names = "{pattern}". The rows are {some(table.index, 3)}, and '
+            f"the columns {some(table.columns, 3)}."
+        )
+    if not fits.all():
+        source.file.notes.append(f"{(~fits).sum():,} {axis} do not fit {pattern}: not samples.")
+    source.options = source.options.model_copy(update={"samples": axis})
+    if axis == "rows":
+        return table[fits].set_axis(ids[fits].tolist())
+    source.features = source.features.combine_first(table.loc[:, ~fits].reset_index(drop=True))
+    return table.loc[:, fits].set_axis(ids[fits].tolist(), axis=1)
+
+
+def _matched(table: pd.DataFrame, source: TableFile, ids: pd.Index) -> pd.DataFrame:
+    """Return the table with some of the `ids` along an axis, or say why it has none."""
+    if table.index.name in ids and not source.options.samples:
+        raise InputError(
+            f"Its first row starts with the sample {table.index.name}. Add a header or, if it "
+            "has one, set `id` to the column that names the rows."
+        )
+    if not source.options.id:
+        table, remarks = joining.indexed_to_match(table, ids)
+        source.file.notes += remarks
+    if not joining.matching_axes(table, ids):
+        raise joining.no_match(source.file.path.name, table, ids)
+    return table
+
+
+def _sample_axis(table: pd.DataFrame, ids: pd.Index | None, trained: pd.Index | None) -> str:
+    """Decide where the samples are: by their IDs, by the training features, or by the header."""
+    if ids is not None:
+        axis, *other = joining.matching_axes(table, ids)
+        if other:
             raise InputError(
                 "Both its rows and its columns are named like samples. Say which are the samples, "
                 'with samples = "rows" or samples = "columns".'
             )
-        if axes:
-            return next(iter(axes))
-        if joining.mismatch(table.columns, source.ids):
-            return "columns"
-    corner = pd.Index([table.index.name])
-    if named(corner, f"{FEATURE_AXIS}|{ANNOTATION}").any():
-        return "columns"
-    has_lineages = table.index.str.match("[kd]__").any()
-    return "columns" if has_lineages or named(table.columns, ANNOTATION).any() else "rows"
+        return axis
+    if trained is not None and (axes := joining.matching_axes(table, trained)):
+        return "columns" if axes.get("rows", 0) > axes.get("columns", 0) else "rows"
+    names_features = named(pd.Index([table.index.name]), FEATURE_AXIS).any()
+    has_lineages = any(map(LINEAGE.match, table.index.tolist()))
+    has_annotation = named(table.columns, ANNOTATION).any()
+    return "columns" if names_features or has_lineages or has_annotation else "rows"
 
 
-def _without_totals(table: pd.DataFrame, source: TableFile) -> pd.DataFrame:
-    """Drop the row or column of totals that a spreadsheet often gains."""
-    for axis, what in enumerate(["row", "column"]):
-        names = table.axes[axis]
-        if named(names[-1:], "(grand)?totals?|sum").any():
-            source.file.notes.append(f"the last {what}, {names[-1]}, was left out.")
-            table = table.iloc[:, :-1] if axis else table.iloc[:-1]
-    return table
-
-
-def _without_annotation(table: pd.DataFrame, source: TableFile) -> pd.DataFrame:
+def _without_annotation(
+    table: pd.DataFrame, source: TableFile, ids: pd.Index | None
+) -> pd.DataFrame:
     """Move the columns that describe features, rather than hold a sample, to `source.features`."""
-    describes = describing(table, source.ids)
+    describes = annotation.describing(table, ids)
     if describes.any():
         source.features = table.loc[:, describes].reset_index(drop=True)
         source.file.notes.append(f"{some(table.columns[describes])} was read as annotation.")
         table = table.loc[:, ~describes]
-    if source.features.size and (table.index == "").any():  # cBioPortal has genes with no symbol
-        other = source.features.iloc[:, 0].map(as_text).to_numpy()
-        table.index = pd.Index(np.where(table.index == "", other, table.index))
+    if source.features.size and (unnamed := table.index == "").any():
+        other = source.features.iloc[:, 0].map(as_text, na_action="ignore").astype(object)
+        table.index = pd.Index(np.where(unnamed, other.fillna("unnamed"), table.index))
+        source.file.notes.append(f"features with no name were called {some(table.index[unnamed])}.")
     return table
+
+
+def _taxonomy_of(names: pd.Index, path: str) -> pd.DataFrame:
+    """Return the rows of a taxonomy file for these features, by position."""
+    known = taxonomy(Path(path))
+    if not names.isin(known.index).any():
+        raise InputError(
+            f"It has the features {some(names, 3)}, but {Path(path).name} has "
+            f"{some(known.index, 3)}. Give the taxonomy that was made from this table."
+        )
+    return known.reindex(names).reset_index(drop=True)
 
 
 def _checked(table: pd.DataFrame, kind: str, source: TableFile) -> pd.DataFrame:
@@ -145,7 +221,9 @@ def _checked(table: pd.DataFrame, kind: str, source: TableFile) -> pd.DataFrame:
     names, notes = cleaning.feature_names(table.columns)
     source.file.notes += notes
     table = cleaning.with_text_ids(table.set_axis(names, axis=1), where, sort=False)
-    if source.ids is not None and not table.index.isin(source.ids).any():
-        raise joining.no_match(where, table.index, source.ids)
     table = cleaning.as_table(table, kind, where)
+    may_have_codes = source.options.missing is None and kind in ("continuous", "clinical")
+    if may_have_codes and not source.for_study:
+        table, notes = cleaning.without_codes(table, by_column=kind == "clinical")
+        source.file.notes += notes
     return table.astype(np.float32) if kind == "genotype" else table

@@ -18,6 +18,21 @@ LIMITS = {
     "values": 250_000_000,  # samples x features in one table
     "worksheet cells": 30_000_000,  # from A1 to the last cell in use
 }
+PLINK_OUT = "--make-bed --out genotypes`, and give the path of genotypes.bed"
+# Formats that mlkit does not read: the suffix, how the file starts, and the way to convert it.
+FOREIGN: list[tuple[str, bytes | tuple[()], str, str]] = [
+    (".vcf", b"##fileformat=VCF", "VCF", "`plink --vcf {name} " + PLINK_OUT),
+    (".bcf", b"BCF\2", "BCF", "`plink --bcf {name} " + PLINK_OUT),
+    (".pgen", b"l\x1b\x10", "PLINK 2's .pgen", "`plink2 --pfile {stem} " + PLINK_OUT),
+    (".traw", b"CHR\tSNP\t(C)M", "PLINK's .traw", "`plink --recode A`, not A-transpose"),
+    (".rds", (), "R's .rds", '`write.csv(readRDS("{name}"), "table.csv")` in R'),
+    (".rdata", b"RDX", "R's .RData", '`write.csv(get(load("{name}")), "table.csv")` in R'),
+    (".h5ad", (), "AnnData's .h5ad", '`anndata.read_h5ad("{name}").to_df().to_csv("table.csv")`'),
+    (".sav", b"$FL2", "SPSS's .sav", '`pandas.read_spss("{name}").to_csv("table.csv")`'),
+    (".dta", b"<stata_dta>", "Stata's .dta", '`pandas.read_stata("{name}").to_csv("table.csv")`'),
+    (".sas7bdat", (), "SAS's .sas7bdat", '`pandas.read_sas("{name}").to_csv("table.csv")`'),
+    (".parquet", b"PAR1\x15", "Parquet", '`pandas.read_parquet("{name}").to_csv("table.csv")`'),
+]
 
 
 def refuse_over(size: int, unit: str) -> None:
@@ -48,6 +63,10 @@ class File:
                 data = stream.read()
         if not data:
             raise InputError("It is empty. Save or copy it again.")
+        for suffix, start, name, command in FOREIGN:
+            if self.path.suffix.lower() == suffix or data.startswith(start):
+                command = command.format(name=self.path.name, stem=self.path.stem)
+                raise InputError(f"mlkit does not read {name}. Convert it with {command}.")
         return data
 
     @cached_property
@@ -57,7 +76,7 @@ class File:
         # Nearly any bytes are valid Windows-1252, so it comes last however likely it looks.
         text = str(min(matches, key=lambda match: match.encoding == "cp1252", default="\0"))
         if "\0" in text:
-            raise InputError("It is not text, or any format that mlkit reads. Save it as UTF-8.")
+            raise InputError("It is not text, or any format that mlkit reads. Export it as CSV.")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     def archive(self) -> ZipFile:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ import pandas as pd
 
 from mlkit.errors import InputError, some
 from mlkit.io import sample_sheets
-from mlkit.io.files import opened, refuse_over
+from mlkit.io.files import File, opened, refuse_over
 from mlkit.io.numeric_text import TableFile, delimited
-from mlkit.names import look_up
+from mlkit.io.sample_sheets import PEDIGREE
+from mlkit.io.text_layout import decimal_mark, grid_of, with_points
+from mlkit.names import as_text, distinct_names, look_up
 
 HDF5 = b"\x89HDF"
 
@@ -30,8 +33,35 @@ class Format(NamedTuple):
 
 def sample_sheet(source: TableFile) -> pd.DataFrame:
     """Read a table whose columns may be categories."""
-    cells = sample_sheets.text_cells(source.file, source.options.id, source.options.sheet)
+    options = source.options
+    cells = sample_sheets.text_cells(source.file, options.id, options.sheet, "", options.missing)
     return sample_sheets.typed(cells, source.options.decimal, needed=cells.columns)
+
+
+def long_table(source: TableFile) -> pd.DataFrame:
+    """Pivot a table that has a row for each value."""
+    grid = source.grid
+    cells = pd.DataFrame(grid.rows(), dtype="str")
+    sample, feature, value = (
+        cells[grid.header.index(look_up(name, grid.header, "column"))]
+        for name in source.options.long or ()
+    )
+    if (source.options.decimal or decimal_mark(value, grid.separator)) == ",":
+        value = with_points(value)
+    value.index = pd.MultiIndex.from_arrays([sample.map(as_text), feature], names=["sample", None])
+    for twice in value.index[value.index.duplicated()][:1]:
+        raise InputError(f"Sample {twice[0]} has two values of {twice[1]}. Keep one.")
+    return value.unstack()[feature.unique()]
+
+
+def taxonomy(path: Path) -> pd.DataFrame:
+    """Read a file with a row for each feature, as text or inside a QIIME 2 artefact."""
+    with opened(path) as file:
+        if path.suffix.lower() == ".qza":
+            file.data = _artefact_member(file, "taxonomy.tsv", "FeatureData[Taxonomy]")
+        grid = grid_of(file)
+    known = pd.DataFrame(grid.rows(), columns=distinct_names(grid.header), dtype="str")
+    return known.drop_duplicates(known.columns[0]).set_index(known.columns[0])
 
 
 def mothur(source: TableFile) -> pd.DataFrame:
@@ -72,11 +102,15 @@ def biom_table(source: TableFile, data: bytes | None = None) -> pd.DataFrame:
 
 def qiime_artefact(source: TableFile) -> pd.DataFrame:
     """Read the BIOM table inside a .qza."""
-    archive = source.file.archive()
-    for name in archive.namelist():
-        if re.fullmatch(r"[^/]+/data/feature-table\.biom", name):
-            return biom_table(source, archive.read(name))
-    raise InputError("It holds no feature table. Give an artefact whose type is FeatureTable.")
+    return biom_table(source, _artefact_member(source.file, "feature-table.biom", "FeatureTable"))
+
+
+def _artefact_member(file: File, name: str, semantic_type: str) -> bytes:
+    archive = file.archive()
+    for member in archive.namelist():
+        if member.split("/")[1:] == ["data", name]:
+            return archive.read(member)
+    raise InputError(f"It holds no {name}. Give an artefact whose type is {semantic_type}.")
 
 
 def plink_bed(source: TableFile) -> pd.DataFrame:
@@ -98,7 +132,7 @@ def plink_bed(source: TableFile) -> pd.DataFrame:
             f"Its size does not fit the {len(ids):,} samples in the .fam and {len(snps):,} SNPs in "
             "the .bim. One may be truncated: write all three again with `plink --make-bed`."
         )
-    order = np.arange(len(ids)) if source.ids is None else ids.argsort()  # spares Study a copy
+    order = ids.argsort() if source.for_study else np.arange(len(ids))  # spares Study a copy
     with open_bed(path, iid_count=len(ids), sid_count=len(snps), num_threads=1) as bed:
         calls = bed.read(np.s_[order, :], dtype="float32")
     places = snps["chromosome"] + ":" + snps["position"].astype(str)
@@ -136,17 +170,17 @@ def _is_sample_sheet(source: TableFile) -> object:
 
 # The first that matches is used.
 FORMATS = [
+    Format("long table", lambda s: s.options.long, long_table, "rows"),
     Format("PLINK .bed", _suffix(".bed"), plink_bed, "rows", "genotype"),
     Format("QIIME 2 artefact", _suffix(".qza"), qiime_artefact, "columns", "abundance"),
     Format("BIOM (HDF5)", _begins(HDF5), biom_table, "columns", "abundance"),
     Format("BIOM (JSON)", _begins(rb'\W*\{\s*"'), biom_table, "columns", "abundance"),
     Format("mothur .shared", _begins(rb"\W*label\tGroup\tnum"), mothur, "rows", "abundance"),
     Format("sample sheet", _is_sample_sheet, sample_sheet, "rows", "clinical"),
-    Format(
-        "PLINK .raw", lambda s: s.starts(*sample_sheets.PEDIGREE), plink_raw, "rows", "genotype"
-    ),
+    Format("PLINK .raw", lambda s: s.starts(*PEDIGREE), plink_raw, "rows", "genotype"),
     Format("MetaPhlAn", _is_metaphlan, delimited, "columns", "abundance"),
     Format("BIOM (TSV)", lambda s: s.starts("#OTU ID"), delimited, "columns", "abundance"),
+    Format("HUMAnN", _begins(rb"\W*# (Pathway|Gene Family)"), delimited, "columns", "abundance"),
     Format("cBioPortal", lambda s: s.starts("Hugo_Symbol"), delimited, "columns"),
     Format("GEO series matrix", lambda s: s.starts("ID_REF"), delimited, "columns"),
     Format("workbook", _begins(rb"PK\x03|\xd0\xcf"), delimited),

@@ -17,11 +17,11 @@ from mlkit.io.text_layout import Grid, decimal_mark, grid_of, id_column, top_of,
 
 @dataclass
 class TableFile:
-    """A table's file, its settings, and the sample IDs to expect if they are known."""
+    """A table's file, its settings, and what reading it has shown of its features."""
 
     file: File
     options: TableConfig
-    ids: pd.Index | None = None
+    for_study: bool = False  # a Study sorts the samples, and looks for missing-value codes
     features: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each, in order
 
     @cached_property

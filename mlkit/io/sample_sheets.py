@@ -1,7 +1,7 @@
-"""Read a sample sheet: CSV, TSV, a workbook, QIIME 2's, cBioPortal's, or a PLINK .fam."""
+"""Read a sample sheet: CSV, TSV, a workbook, QIIME 2's, cBioPortal's, GEO's, or a PLINK .fam."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,7 @@ from mlkit.errors import InputError
 from mlkit.io.files import File, opened
 from mlkit.io.text_layout import NUMBER, Grid, decimal_mark, grid_of, id_column, with_points
 from mlkit.names import distinct_names, look_up
-from mlkit.study import cleaning
+from mlkit.study import cleaning, joining
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 PHENOTYPES = {"1": "control", "2": "case"}
@@ -39,33 +39,54 @@ def read_metadata(
         return typed(text_cells(file, id, sheet))
 
 
-def text_cells(file: File, id: str | None, sheet: str | None, target: str = "") -> pd.DataFrame:
-    """Return a sample sheet's cells as text, indexed by sample ID."""
-    if file.path.suffix.lower() == ".fam":
-        rows = [line.split() for line in file.text.split("\n") if line.strip()]
-        if any(len(row) != len(PEDIGREE) for row in rows):
-            raise InputError("Each line of a .fam file has six columns. Export it again.")
-        grid = Grid(PEDIGREE, [" ".join(row) for row in rows], " ")
-    else:
-        grid = grid_of(file, sheet, target)
+def text_cells(
+    file: File,
+    id: str | None,
+    sheet: str | None,
+    target: str = "",
+    missing: Sequence | None = None,
+    to_match: pd.Index | None = None,
+) -> pd.DataFrame:
+    """Return a sample sheet's cells as text, indexed by the column that holds IDs `to_match`."""
+    grid = _pedigree(file) if file.path.suffix.lower() == ".fam" else grid_of(file, sheet, target)
     cells = pd.DataFrame(grid.rows(), dtype="str")
+    is_comment = cells[0].str.startswith("#")
+    if is_comment.any() and (grid.types or not cells[0].str.fullmatch(r"#\d+").all()):
+        file.notes.append(f"rows that start with # were skipped: {is_comment.sum():,}.")
+        cells = cells[~is_comment]
     used = [i for i, name in enumerate(grid.header) if name or (cells[i] != "").any()]
     names = [grid.header[i] or f"column {i + 1}" for i in used]
-    cells = cells[used].set_axis(names, axis=1)
     if target:
-        look_up(target, names, "metadata column")
-    cells.columns = pd.Index(distinct_names(names))
-    likely = [i for i, name in enumerate(cells) if re.fullmatch("sample|id", name, re.I)]
-    distinct = [i for i in likely if cells.iloc[:, i].is_unique]
-    id = cells.columns[id_column(names, id, [*distinct, 0])]
+        target = look_up(target, names, "metadata column")
+    cells = cells[used].set_axis(distinct_names(names), axis=1)
+    id = _sample_ids(cells, id or (names[0] if grid.types else None), None if id else to_match)
     if id != cells.columns[0]:
         file.notes.append(f"sample IDs came from the column {id}.")
     cells = cells.set_index(id, drop=False)
-    cells = cleaning.with_text_ids(cells.mask(cells.map(cleaning.is_missing)), file.path.name)
-    if "IID" in cells and "PHENOTYPE" in cells:
-        cells["PHENOTYPE"] = _phenotypes(cells["PHENOTYPE"])
-    cells.attrs = {"separator": grid.separator, "id": id}
+    cells = cleaning.without_words(cells.mask(cells.map(cleaning.is_missing)), missing)
+    cells = cleaning.with_text_ids(cells, file.path.name)
+    if "IID" in cells:
+        cells = _without_plink_codes(cells, target)
+    categorical = [n for n, t in zip(grid.header, grid.types, strict=False) if t == "categorical"]
+    cells.attrs = {"separator": grid.separator, "id": id, "categorical": categorical}
     return cells
+
+
+def _pedigree(file: File) -> Grid:
+    rows = [line.split() for line in file.text.split("\n") if line.strip()]
+    if any(len(row) != len(PEDIGREE) for row in rows):
+        raise InputError("Each line of a .fam file has six columns. Export it again.")
+    return Grid(PEDIGREE, [" ".join(row) for row in rows], " ")
+
+
+def _sample_ids(cells: pd.DataFrame, chosen: str | None, to_match: pd.Index | None) -> str:
+    """Name the column of IDs: the likeliest, unless only another matches the table's names."""
+    likely = [i for i, name in enumerate(cells) if re.fullmatch("sample|id", name, re.I)]
+    distinct = [i for i in likely if cells.iloc[:, i].is_unique]
+    name = cells.columns[id_column(list(cells), chosen, [*distinct, 0])]
+    if to_match is None or cells[name].isin(to_match).any():
+        return name
+    return str(joining.matching_column(cells, to_match) or name)
 
 
 def typed(
@@ -76,7 +97,8 @@ def typed(
 ) -> pd.DataFrame:
     """Type each column that holds only numbers or dates, apart from those to keep as `text`."""
     columns = dict(cells.items())
-    for name in cells.columns.difference([*text, cells.attrs["id"]]):
+    categorical = cells.columns.intersection(cells.attrs["categorical"]).difference(list(text))
+    for name in cells.columns.difference([*text, *categorical, cells.attrs["id"]]):
         try:
             decimal or decimal_mark(cells[name].dropna(), cells.attrs["separator"])
         except InputError:
@@ -84,6 +106,7 @@ def typed(
                 raise
         else:
             columns[name] = _typed_column(cells[name], decimal)
+    columns |= {name: cells[name].astype("category") for name in categorical}
     if cells.attrs["id"] not in text:
         del columns[cells.attrs["id"]]
     return pd.DataFrame(columns, index=cells.index)
@@ -100,8 +123,17 @@ def _typed_column(cells: pd.Series, decimal: str | None) -> pd.Series:
     return cells
 
 
-def _phenotypes(codes: pd.Series) -> pd.Series:
-    """PLINK codes controls 1, cases 2, and missing 0 or -9. Other values are a measurement."""
-    if codes.dropna().isin(["-9", "0", *PHENOTYPES]).all():
-        return codes.map(PHENOTYPES).astype("str")
-    return codes.mask(codes == "-9")
+def _without_plink_codes(cells: pd.DataFrame, target: str) -> pd.DataFrame:
+    """PLINK codes a missing value -9, an unknown sex 0, and controls 1, cases 2 and missing 0."""
+    cells = cells.mask(cells == "-9")
+    if "SEX" in cells and "PAT" in cells:
+        cells["SEX"] = cells["SEX"].mask(cells["SEX"] == "0")
+    codes = set(cells["PHENOTYPE"].dropna()) if "PHENOTYPE" in cells else set()
+    if codes == {"0", "1"} and target == "PHENOTYPE":
+        raise InputError(
+            "PHENOTYPE holds only 0 and 1. To PLINK 0 means missing, which would leave out "
+            f"{(cells[target] == '0').sum():,} samples. Recode 0/1 as 1/2, for control and case."
+        )
+    if codes and codes <= {"0", *PHENOTYPES}:  # other values are a measurement
+        cells["PHENOTYPE"] = cells["PHENOTYPE"].map(PHENOTYPES).astype("str")
+    return cells

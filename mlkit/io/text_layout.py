@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_high
 
 import pandas as pd
@@ -33,6 +33,7 @@ class Grid:
     separator: str
     first_line: int = 0
     offset: int = 0  # where the first line starts, in bytes, if these are only the top lines
+    types: list[str] = field(default_factory=list)  # each column's, if QIIME 2's line gives them
 
     def rows(self, most: int | None = None) -> list[list[str]]:
         """Split the first lines, or all of them, into cells."""
@@ -49,16 +50,11 @@ def grid_of(file: File, sheet: str | None = None, column: str | None = None) -> 
     """Return the table in `file`. `column` is a name that its header is known to hold."""
     is_workbook = file.data.startswith(workbooks.SIGNATURES)
     text = workbooks.sheet_text(file, sheet, column) if is_workbook else file.text
-    if text.startswith("##fileformat=VCF"):
-        raise InputError(
-            f"mlkit does not read VCF. Convert it with `plink --vcf {file.path.name} --make-bed "
-            "--out genotypes`, and give the path of genotypes.bed."
-        )
     if "−" in text:  # a typeset minus sign, as in numbers pasted from a document
         text = re.sub(r'([,;\t"] *|\d[eE])−(?=[.,]?\d)', r"\1-", text)
     lines = text.split("\n")
     if text.startswith(("!Series_", '"!Series_')):
-        lines = _series_matrix(lines)
+        lines = _series_matrix(lines) if column is None else _series_samples(lines)
     separator = _separator([line for line in lines if line.strip()][:HEAD])
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
@@ -75,6 +71,8 @@ def grid_of(file: File, sheet: str | None = None, column: str | None = None) -> 
         if fitted := _fitted(line, number, grid, may_be_short):
             grid.lines.append(fitted)
             grid.first_line = grid.first_line or number
+        elif line.lstrip('"').lower().startswith("#q2:types"):
+            grid.types = cells_of(line.lower(), separator)
         elif not DIRECTIVE.match(line):
             file.notes.append(f"line {number} was taken for a remark and skipped.")
     if not grid.lines:
@@ -135,6 +133,18 @@ def _series_matrix(lines: list[str]) -> list[str]:
     if len(marks) != 2:
         raise InputError("It has no !series_matrix_table_end line: download it again.")
     return [""] * (marks[0] + 1) + lines[marks[0] + 1 : marks[1]]
+
+
+def _series_samples(lines: list[str]) -> list[str]:
+    """Turn the !Sample_ lines of a GEO series matrix into the lines of a sample sheet."""
+    columns: dict[str, dict[int, str]] = {"geo_accession": {}}
+    for key, *cells in (cells_of(line, "\t") for line in lines if "!Sample_" in line[:9]):
+        for sample, cell in enumerate(cells):
+            name = key.removeprefix("!Sample_")
+            if name.startswith("characteristics") and ": " in cell:
+                name, cell = cell.split(": ", 1)
+            columns.setdefault(name, {}).setdefault(sample, cell)
+    return pd.DataFrame(columns).to_csv(sep="\t", index=False).splitlines()
 
 
 def _separator(lines: list[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some, unknown
-from mlkit.names import fold_case, look_up
+from mlkit.names import look_up
 from mlkit.preprocessing import Preparation
 from mlkit.study import cleaning
 from mlkit.study.alignment import Alignment
@@ -80,7 +80,7 @@ class Layout:
         clinical = [c for n, cs in self.columns.items() if self.kinds[n] == "clinical" for c in cs]
         typed = {c: cleaning.as_variable(X[c], "X") for c in clinical if c in text}
         self.levels = {
-            name: pd.Index(sorted({fold_case(level) for level in column.dropna()}))
+            name: pd.Index(sorted(set(map(cleaning.level, column.dropna()))))
             for name, column in typed.items()
             if not pd.api.types.is_numeric_dtype(column)
         }
@@ -110,7 +110,7 @@ class Layout:
         """Code levels from 0, and a level unseen in training as -1."""
         if column.name not in self.levels:
             return cleaning.as_numbers(column, f"source {source}").to_numpy()
-        codes = self.levels[column.name].get_indexer([fold_case(c) for c in column])
+        codes = self.levels[column.name].get_indexer([cleaning.level(c) for c in column])
         return np.where([cleaning.is_missing(cell) for cell in column], np.nan, codes)
 
 

@@ -60,15 +60,20 @@ class Alignment:
         return table.mask(X[self.columns[~absent]].isna().all(axis=1), axis=0)
 
     def _respelt(self, X: pd.DataFrame, absent: np.ndarray) -> str:
-        """Say so if features that seem absent are there under another spelling."""
-        spare = {_bare(name): name for name in X.columns.difference(self.columns)}
-        pairs = [(spare[_bare(n)], n) for n in self.columns[absent] if _bare(n) in spare]
-        if len(pairs) < max(1, absent.sum() / 10):
-            return ""
-        return (
-            f"{len(pairs):,} more differ only in a prefix, letter case or punctuation: "
-            f"{some((f'{new} for {old}' for new, old in pairs), 3)}. Spell them as in training."
-        )
+        cause = respelt(self.columns[absent], X.columns.difference(self.columns))
+        return cause and f"{cause} Spell them as in training."
+
+
+def respelt(absent: pd.Index, others: pd.Index) -> str:
+    """Say so if features that seem `absent` are among the `others`, under another spelling."""
+    spare = {_bare(name): name for name in others}
+    pairs = [(spare[_bare(name)], name) for name in absent if _bare(name) in spare]
+    if len(pairs) < max(1, len(absent) / 10):
+        return ""
+    return (
+        f"{len(pairs):,} more differ only in a prefix, letter case or punctuation: "
+        f"{some((f'{new} for {old}' for new, old in pairs), 3)}."
+    )
 
 
 def _bare(name: object) -> str:

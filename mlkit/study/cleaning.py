@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
@@ -11,8 +12,22 @@ from mlkit.errors import InputError, some
 from mlkit.names import as_text, distinct_names, fold_case
 
 KINDS = ("abundance", "counts", "genotype", "continuous", "clinical")
-MISSING = frozenset({"", "na", "n/a", "nan", "#n/a", "<na>", "null", "."})
-MISSING |= {"[not available]", "[not applicable]"}  # as TCGA and cBioPortal spell it
+INSDC_REASONS = (
+    "control sample, sample group, synthetic construct, lab stock, third party data, "
+    "data agreement established pre-2023, endangered species, human-identifiable"
+)
+TCGA_WORDS = (
+    "not available, not applicable, not evaluated, unknown, pending, discrepancy, completed, null"
+)
+MISSING = frozenset(
+    ["", "na", "n/a", "nan", "#n/a", "<na>", "null", "."]
+    + ["missing", "not applicable", "not collected", "not provided", "restricted access"]  # INSDC
+    + [f"missing: {reason}" for reason in INSDC_REASONS.split(", ")]
+    + [f"[{word}]" for word in TCGA_WORDS.split(", ")]  # as in cBioPortal
+)
+MISSING_CODES = (-9999, -999, -99, -9)
+GENOTYPE = re.compile(r"(?:([a-hj-z])/?\1)+", re.I)  # Aa or AaBb, but not stage II
+STAGE = re.compile(r"\d([a-d]\d?|is)?", re.I)
 MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 DATE = re.compile(rf"\d\d?-{MONTH}(-\d+)?|{MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?", re.I)
 
@@ -20,6 +35,47 @@ DATE = re.compile(rf"\d\d?-{MONTH}(-\d+)?|{MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:
 def is_missing(value: object) -> bool:
     """Tell whether a cell is empty or holds a usual spelling of "not available"."""
     return bool(pd.isna(value)) or fold_case(value) in MISSING
+
+
+def without_words(frame: pd.DataFrame, missing: Sequence | None) -> pd.DataFrame:
+    """Empty the cells that hold one of the user's own `missing` words or numbers."""
+    if not missing:
+        return frame
+    words = set(map(fold_case, missing))
+    numbers = pd.to_numeric(pd.Series(list(words)), errors="coerce").dropna().tolist()
+    text = frame.select_dtypes(exclude="number").to_numpy(object).ravel()
+    spellings = [cell for cell in pd.unique(text) if fold_case(cell) in words]
+    return frame.mask(frame.isin([*numbers, *spellings]))
+
+
+def missing_codes(values: np.ndarray) -> list[int]:
+    """List the codes, such as -999, that lie ten times as far below zero as any other value."""
+    if np.fmin.reduce(values, axis=None, initial=0) not in MISSING_CODES:
+        return []
+    lowest = np.fmin.reduce(values[~np.isin(values, MISSING_CODES)], initial=0)
+    return [code for code in MISSING_CODES if code < 10 * lowest and (values == code).any()]
+
+
+def without_codes(frame: pd.DataFrame, by_column: bool) -> tuple[pd.DataFrame, list[str]]:
+    """Empty the cells that hold `missing_codes`, judging each column alone or all together."""
+    notes, frame = [], frame.copy(deep=False)
+    for name in frame.columns if by_column else [slice(None)]:
+        part = frame.loc[:, name]
+        numbers = pd.to_numeric(part.astype(object), errors="coerce") if by_column else part
+        if codes := missing_codes(numbers.to_numpy(float)):
+            if by_column:
+                frame[name] = part.mask(numbers.isin(codes))
+            else:
+                frame = frame.mask(frame.isin(codes))
+            place = f" in {name}" if by_column else ""
+            notes.append(f"{some(codes)}{place} was read as missing; `missing` overrides this.")
+    return frame, notes
+
+
+def level(value: object) -> str:
+    """Return what the spellings of one category share. In AA, Aa and aa, letter case matters."""
+    text = as_text(value)
+    return text if GENOTYPE.fullmatch(text) else text.casefold()
 
 
 def with_text_ids(frame: pd.DataFrame, where: str, sort: bool = True) -> pd.DataFrame:
@@ -37,7 +93,14 @@ def with_text_ids(frame: pd.DataFrame, where: str, sort: bool = True) -> pd.Data
         frame = frame[ids != ""]
     if frame.index.has_duplicates:
         twice = frame.index[frame.index.duplicated()].unique()
-        raise InputError(f"Sample ID {some(twice)} is in {where} twice. Rename or remove one.")
+        advice = "Rename or remove one."
+        if 2 < len(frame) >= 2 * frame.index.nunique():
+            advice = (
+                "If another column holds the IDs, name it with `id`. If this is a long table, with "
+                'a row for each value, pivot it, or name its columns: long = ["sample", "feature", '
+                '"value"].'
+            )
+        raise InputError(f"Sample ID {some(twice)} is in {where} twice. {advice}")
     return frame.sort_index() if sort else frame
 
 
@@ -63,8 +126,8 @@ def as_labels(column: pd.Series) -> pd.Series:
         return cells.mask(cells.map(is_missing)).infer_objects()
     counts = Counter(map(as_text, present))
     rarest_first = sorted(counts, key=lambda text: (counts[text], text))
-    spelling = {text.casefold(): text for text in rarest_first}
-    labels = [None if is_missing(cell) else spelling[fold_case(cell)] for cell in cells]
+    spelling = {level(text): text for text in rarest_first}
+    labels = [None if is_missing(cell) else spelling[level(cell)] for cell in cells]
     return pd.Series(labels, index=column.index, name=column.name, dtype="str")
 
 
@@ -92,7 +155,8 @@ def as_variable(column: pd.Series, where: str) -> pd.Series:
     labels = as_labels(column)
     numeric = pd.to_numeric(labels.dropna(), errors="coerce").notna()
     declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if declared:
+    is_staged = not numeric.all() and all(STAGE.fullmatch(as_text(v)) for v in labels.dropna())
+    if declared or is_staged:
         return labels.map(as_text, na_action="ignore").astype("category")
     return as_numbers(column, where) if numeric.empty or numeric.mean() >= 0.5 else labels
 

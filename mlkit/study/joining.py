@@ -1,7 +1,10 @@
 """Check that a table and its metadata belong together."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,19 +14,30 @@ from mlkit.names import as_text
 from mlkit.study import annotation, cleaning
 from mlkit.study.alleles import Alleles
 
-# Each usual way in which one file's IDs come to differ from another's: what to ignore, and why.
-MISMATCHES = [
+# Each usual way in which one file's IDs come to differ from another's: how to undo it, and why.
+MISMATCHES: list[tuple[Callable[[str], str], str]] = [
     (
-        r"^X(?=\d)",
+        partial(re.sub, r"^X(?=\d)", ""),
         "R adds that X when it reads a table: export it again with check.names = FALSE.",
     ),
-    (r"^0+", "Leading zeros were lost, as in a spreadsheet: format the ID column as text."),
-    (r"[\W_]", "They differ in punctuation; R, for one, turns - and spaces into dots."),
     (
-        r"(?i)[_.](profile|metaphlan).*",
-        "MetaPhlAn adds each file's suffix: remove it from the IDs.",
+        partial(re.sub, "^0+", ""),
+        "Leading zeros were lost, as in a spreadsheet: format the ID column as text.",
     ),
+    (
+        partial(re.sub, r"[\W_]", "."),
+        "They differ in punctuation; R, for one, turns - and spaces into dots.",
+    ),
+    (str.casefold, "They differ in letter case: spell them the same way in both."),
 ]
+
+
+class NearMatch(NamedTuple):
+    """The proportion of an axis's names that are nearly IDs, each with its ID, and the cause."""
+
+    proportion: float
+    pairs: dict[str, str]
+    cause: str
 
 
 def matching_axes(table: pd.DataFrame, names: pd.Index) -> dict[str, int]:
@@ -32,49 +46,119 @@ def matching_axes(table: pd.DataFrame, names: pd.Index) -> dict[str, int]:
     return {axis: count for axis, count in zip(["rows", "columns"], found, strict=True) if count}
 
 
+def matching_column(frame: pd.DataFrame, ids: pd.Index) -> Hashable | None:
+    """Return the column of text that holds the most `ids`, if any. Numbers match by accident."""
+    counts = {}
+    for name, column in frame.select_dtypes(["str", "object"]).items():
+        cells = column.dropna().map(as_text)
+        is_numbers = pd.to_numeric(cells, errors="coerce").notna().all()
+        if not is_numbers and 2 * (count := ids.isin(cells).sum()) > min(len(ids), len(cells)):
+            counts[name] = count
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def indexed_to_match(table: pd.DataFrame, ids: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    """Index a table by the column that holds the `ids`, if neither of its axes does."""
+    column = None if matching_axes(table, ids) else matching_column(table, ids)
+    if column is None:
+        return table, []
+    old = table.index.to_series()
+    if old.name and pd.to_numeric(old, errors="coerce").notna().any():  # it was the first feature
+        table = table.reset_index()
+    return table.set_index(column), [f"sample IDs came from the column {column}."]
+
+
+def metadata_to_match(metadata: pd.DataFrame, tables: Collection[pd.DataFrame]) -> pd.DataFrame:
+    """Index metadata that has only row numbers by the column that matches every table, if any."""
+    are_frames = all(isinstance(frame, pd.DataFrame) for frame in [metadata, *tables])
+    if are_frames and isinstance(metadata.index, pd.RangeIndex):
+        column, *others = {matching_column(metadata, names_in(table)) for table in tables}
+        if column is not None and not others:
+            return metadata.set_index(column, drop=False)
+    return metadata
+
+
+def names_in(table: pd.DataFrame) -> pd.Index:
+    """Return whatever may be a table's sample IDs: both axes, and its columns of distinct text."""
+    text = table.select_dtypes("str")
+    columns = [column for _, column in text.iloc[:, :20].items() if column.is_unique]
+    names = (name for names in [*table.axes, *columns] for name in names.tolist())
+    return pd.Index(list(map(as_text, names))).unique()
+
+
 def samples_in_rows(
     table: pd.DataFrame, ids: pd.Index, where: str
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Turn `table` so that its rows are the axis that matches `ids`, and set annotation aside."""
-    known = None
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Turn `table` so that its rows match `ids`. Return it, its annotation, and remarks."""
+    known, notes = None, list[str]()
     if isinstance(table, pd.DataFrame):
+        table, notes = indexed_to_match(table, ids)
         axes = matching_axes(table, ids)
         is_unnamed = isinstance(table.columns, pd.RangeIndex)
         rows_win = is_unnamed and axes.get("rows", 0) >= axes.get("columns", 0)
+        if not axes:
+            raise no_match(where, table, ids)
         if list(axes) == ["columns"]:
             describes = annotation.describing(table, ids)
             table, known = table.loc[:, ~describes].T, table.loc[:, describes]
+            notes += [f"{some(known)} was read as annotation."] if known.size else []
         elif len(axes) == 2 and table.index.name != "sample" and not rows_win:
             raise InputError(
                 f"Both the rows and the columns of {where} are named like samples. "
                 'Put the samples in rows, and name that axis: table.rename_axis("sample").'
             )
     table = cleaning.with_text_ids(table, where)
-    if not table.index.isin(ids).any():
-        raise no_match(where, table.index, ids)
-    if table.columns.empty:
-        raise InputError(f"There is no feature in {where}.")
-    return table, pd.DataFrame(index=table.columns) if known is None else known
+    _, pairs, cause = _respelt(table.index.difference(ids), ids.difference(table.index))
+    if pairs:
+        notes.append(f"{len(pairs):,} IDs nearly match the metadata's, and were left out. {cause}")
+    return table, pd.DataFrame(index=table.columns) if known is None else known, notes
 
 
-def mismatch(found: pd.Index, ids: pd.Index) -> str | None:
-    """Return the usual cause, if there is one, for two lists of IDs that nearly match."""
-    for ignored, reason in MISMATCHES:
-        ours, theirs = ({re.sub(ignored, "", name) for name in side} for side in (found, ids))
-        if ours & theirs:
-            return reason
-    if found.str.casefold().isin(ids.str.casefold()).any():
-        return "They differ in letter case: spell them the same way in both."
-    return None
-
-
-def no_match(where: str, found: pd.Index, ids: pd.Index) -> InputError:
+def no_match(where: str, table: pd.DataFrame, ids: pd.Index) -> InputError:
     """Return the error for a table that shares no ID with the metadata, with the likely cause."""
-    cause = mismatch(found, ids) or "Check that both use the same column of sample IDs (`id`)."
+    rows, columns = (pd.Index([as_text(name) for name in axis], dtype="str") for axis in table.axes)
+    guesses = [guess(names, ids) for guess in (_respelt, _affixed) for names in (rows, columns)]
+    _, pairs, cause = max(guesses, key=lambda guess: (len(guess[1]), guess[0]))
+    found, wanted = some(pairs, 3), some(pairs.values(), 3)
+    if not pairs:
+        found = f"the rows {some(rows, 3) or 'none'} and the columns {some(columns, 3) or 'none'}"
+        wanted, cause = some(ids, 3), "Check that both use the same column of sample IDs (`id`)."
     return InputError(
-        f"No sample in {where} is in the metadata. The table has {some(found, 3) or 'none'}; "
-        f"the metadata has {some(ids, 3) or 'none'}. {cause}"
+        f"No sample in {where} is in the metadata. The table has {found}; "
+        f"the metadata has {wanted or 'none'}. {cause}"
     )
+
+
+def _respelt(names: pd.Index, ids: pd.Index) -> NearMatch:
+    """Pair names with the IDs from which they differ in one of the usual ways."""
+    for simplify, cause in MISMATCHES:
+        simplified = {simplify(name): name for name in ids}
+        if pairs := {n: simplified[simplify(n)] for n in names if simplify(n) in simplified}:
+            return NearMatch(len(pairs) / len(names), pairs, cause)
+    return NearMatch(0, {}, "")
+
+
+def _affixed(names: pd.Index, ids: pd.Index) -> NearMatch:
+    """Pair names with IDs, where one side adds the same prefix or suffix to the other."""
+    affixes, pairs = _commonest_affixes(names, ids)
+    cause = f'Take the IDs out of the names with sample_names = "{affixes}" in study.toml.'
+    if not pairs:
+        affixes, reverse = _commonest_affixes(ids, names)
+        pairs = {name: sample for sample, name in reverse.items()}
+        cause = f"The metadata's are {affixes}: choose another column with `id`, or shorten them."
+    return NearMatch(len(pairs) / max(len(names), 1), pairs, cause)
+
+
+def _commonest_affixes(longer: pd.Index, shorter: pd.Index) -> tuple[str, dict[str, str]]:
+    """Return a pattern such as `*_R1` that makes several `longer` names of `shorter` ones."""
+    tried = filter(None, shorter[:: 1 + len(shorter) // 50])
+    splits = (name.partition(part) for part in tried for name in longer.tolist() if part in name)
+    for (prefix, suffix), _ in Counter(split[::2] for split in splits).most_common(1):
+        pairs = {prefix + name + suffix: name for name in shorter}
+        pairs = {name: pairs[name] for name in longer if name in pairs}
+        if 2 * len(pairs) > min(len(longer), len(shorter)):
+            return f"{prefix}*{suffix}", pairs
+    return "", {}
 
 
 def measured(table: pd.DataFrame, kind: str) -> pd.Index:

@@ -51,6 +51,9 @@ class Study:
         Metadata columns to adjust for. They get a baseline model of their own.
     batch : str, optional
         The column that names each sample's run, centre or country.
+    missing : list, optional
+        Your own words or numbers for a missing value. Without it, -9, -99, -999 and -9999 count
+        as missing where they lie far below every other value.
     incomplete : {"drop", "keep"}
         What to do with a sample that some table lacks. Kept samples get empty rows.
     split_related : bool
@@ -98,6 +101,7 @@ class Study:
         classes: Sequence | None = None,
         covariates: Sequence[str] | None = None,
         batch: str | None = None,
+        missing: Sequence | None = None,
         incomplete: str = "drop",
         split_related: bool = False,
         title: str = "",
@@ -114,6 +118,7 @@ class Study:
             name = look_up(name, tables, "table")
             self.kinds[name] = look_up(kind, cleaning.KINDS, "kind")
 
+        metadata = joining.metadata_to_match(metadata, tables.values())
         metadata = cleaning.with_text_ids(metadata, "the metadata")
         covariates = as_list(covariates)
         self.target = look_up(target, metadata, "metadata column")
@@ -122,6 +127,8 @@ class Study:
         self.horizon = horizon
         self.batch = look_up(batch, metadata, "metadata column") if batch else None
         self.covariates = [look_up(name, metadata, "metadata column") for name in covariates]
+        self.missing = None if missing is None else as_list(missing)
+        metadata = self._without_missing(metadata)
         self._all_metadata, self._kept_classes = metadata, classes
         self._identifiers: dict[str, pd.Series] = {}
         self._all_tables = {name: self._cleaned(name, tables[name]) for name in self.kinds}
@@ -284,6 +291,7 @@ class Study:
         tables = changes.get("tables", self._all_tables)
         arguments |= {
             "tables": tables,
+            "missing": self.missing,
             "metadata": self._all_metadata,
             "classes": self._kept_classes,
             "outcome": None if changes.keys() & {"target", "event"} else self.outcome.kind,
@@ -370,11 +378,27 @@ class Study:
         title = f"<strong>{escape(self.title or 'Study')}</strong>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{title}<table>{rows}</table></div>'
 
+    def _without_missing(self, metadata: pd.DataFrame) -> pd.DataFrame:
+        """Empty the cells that hold the `missing` words or, without those, a code such as -999."""
+        if self.missing is not None:
+            return cleaning.without_words(metadata, self.missing)
+        used = list(dict.fromkeys(filter(None, [self.target, self.event, *self.covariates])))
+        emptied, remarks = cleaning.without_codes(metadata[used], by_column=True)
+        self.notes += [f"In the metadata, {remark}" for remark in remarks]
+        metadata[used] = emptied
+        return metadata
+
     def _cleaned(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table with samples in rows, distinct features and the types of its kind."""
-        where = f"table {name}"
-        turned, known = joining.samples_in_rows(table, self._all_metadata.index, where)
-        remarks = [f"{some(known)} was read as annotation."] if known.size else []
+        where, metadata = f"table {name}", self._all_metadata
+        turned, known, remarks = joining.samples_in_rows(table, metadata.index, where)
+        turned = cleaning.without_words(turned, self.missing)
+        columns = [self.target, self.event, self.group, self.batch, *self.covariates]
+        design = [column for column in columns if column]
+        turned, kept, aside = annotation.features_only(turned, self.kinds[name], metadata, design)
+        known, remarks = known[kept], remarks + aside
+        if not self.kinds[name] and annotation.are_taxa(turned.columns, known):
+            self.kinds[name] = "abundance"
         if self.kinds[name] == "abundance":
             ranked, lineages = annotation.one_rank(turned, None)
             if lineages is not None and len(lineages) < turned.shape[1]:
@@ -390,8 +414,11 @@ class Study:
             self._identifiers |= {c: turned[c] for c in dropped if c not in self._all_metadata}
             turned = turned.drop(columns=dropped)
         if turned.columns.empty:
-            raise InputError(f"There is no feature in {where}: {remarks[-1]}")
+            raise InputError(f"There is no feature in {where}. {' '.join(remarks)}")
         cleaned = cleaning.as_table(turned, kind or "continuous", where)
+        if self.missing is None and kind in ("", "continuous", "clinical"):
+            cleaned, coded = cleaning.without_codes(cleaned, by_column=kind == "clinical")
+            remarks += coded
         if not kind:
             self.kinds[name], remark = undeclared_kind(cleaned, where)
             remarks += filter(None, [remark])

@@ -49,7 +49,7 @@ def test_order_and_orientation_do_not_matter():
 
 @pytest.mark.parametrize(
     ("spelling", "cause"),
-    [("X{}", "check.names"), ("0{}", "Leading zeros"), ("{}_profile", "MetaPhlAn")],
+    [("X{}", "check.names"), ("0{}", "Leading zeros"), ("{}_profile", "sample_names")],
 )
 def test_ids_that_nearly_match_are_not_joined(spelling, cause):
     ids = ["1a", "2a", "3a", "4a"]
