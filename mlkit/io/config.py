@@ -37,6 +37,7 @@ Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else va
 Words = Annotated[list[str] | None, BeforeValidator(lambda value: value and as_list(value))]
 Unquoted = BeforeValidator(lambda value: False if fold_case(value) == "false" else value)
 Group = Annotated[Name | Literal[False], Field(union_mode="left_to_right"), Unquoted]
+WHOLE_STUDY = {"positive", "classes", "outcome", "horizon", "incomplete", "split_related"}
 
 
 class Section(BaseModel):
@@ -117,7 +118,7 @@ class ListedCohort(Cohort):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        own = self.model_fields_set & {"positive", "classes", "outcome", "horizon"}
+        own = self.model_fields_set & WHOLE_STUDY
         if own and self.role == "pool":
             raise InputError(
                 f"Pooled cohorts share one question: move {some(sorted(own))} to the top of the "
@@ -173,6 +174,8 @@ class StudyConfig(Cohort, Plan):
                 "To pool cohorts, give each its own [cohorts.NAME], and move `metadata` and each "
                 'table\'s `path` there. To validate on a cohort instead, give it role = "validate".'
             )
+        if self.pooled and self.labels:
+            raise InputError("Move `labels` to the block of the cohort whose classes it renames.")
         return self if self.pooled else self.require_files()
 
     @property

@@ -17,6 +17,7 @@ from mlkit.io.numeric_text import TableFile, delimited
 from mlkit.io.sample_sheets import PEDIGREE
 from mlkit.io.text_layout import decimal_mark, grid_of, with_points
 from mlkit.names import as_text, distinct_names, look_up
+from mlkit.study.annotation import TOTALS, named
 
 HDF5 = b"\x89HDF"
 
@@ -48,10 +49,23 @@ def long_table(source: TableFile) -> pd.DataFrame:
     )
     if (source.options.decimal or decimal_mark(value, grid.separator)) == ",":
         value = with_points(value)
-    value.index = pd.MultiIndex.from_arrays([sample.map(as_text), feature], names=["sample", None])
-    for twice in value.index[value.index.duplicated()][:1]:
-        raise InputError(f"Sample {twice[0]} has two values of {twice[1]}. Keep one.")
-    return value.unstack()[feature.unique()]
+    sample, feature = sample.map(as_text), feature.map(as_text)
+    value.index = pd.MultiIndex.from_arrays([sample, feature], names=["sample", None])
+    value = value[~named(pd.Index(sample), TOTALS)]
+    for name, twice in value.index[value.index.duplicated()][:1]:
+        raise InputError(f"Sample {name} has two values of {twice!r}. Keep one.")
+    table = value.unstack()
+    _refuse_split_features(table)
+    return table
+
+
+def _refuse_split_features(table: pd.DataFrame) -> None:
+    """Refuse names that differ only in their typing, if no sample has more than one of them."""
+    plain = table.columns.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    for name in plain[plain.duplicated()]:
+        alike = table.loc[:, plain == name]
+        if alike.count(axis=1).max() == 1:
+            raise InputError(f"{some(alike)} seem to be one feature. Spell it in one way.")
 
 
 def taxonomy(path: Path) -> pd.DataFrame:
@@ -160,8 +174,8 @@ def _begins(pattern: bytes) -> Callable[[TableFile], object]:
 
 
 def _is_metaphlan(source: TableFile) -> bool:
-    named = source.starts("clade_name") or source.starts("#clade_name")
-    return named or any(re.match(r"k__\w+\|p__", line) for line in source.top.lines[:5])
+    has_clades = source.starts("clade_name") or source.starts("#clade_name")
+    return has_clades or any(re.match(r"k__\w+\|p__", line) for line in source.top.lines[:5])
 
 
 def _is_sample_sheet(source: TableFile) -> object:

@@ -11,6 +11,7 @@ from mlkit.io.files import File, opened
 from mlkit.io.text_layout import NUMBER, Grid, decimal_mark, grid_of, id_column, with_points
 from mlkit.names import distinct_names, look_up
 from mlkit.study import cleaning, joining
+from mlkit.study.annotation import TOTALS, named
 
 PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 PHENOTYPES = {"1": "control", "2": "case"}
@@ -54,6 +55,9 @@ def text_cells(
     if is_comment.any() and (grid.types or not cells[0].str.fullmatch(r"#\d+").all()):
         file.notes.append(f"rows that start with # were skipped: {is_comment.sum():,}.")
         cells = cells[~is_comment]
+    if named(pd.Index(cells[0][-1:]), TOTALS).any():
+        file.notes.append(f"{cells[0].iloc[-1]} was set aside as a total.")
+        cells = cells[:-1]
     used = [i for i, name in enumerate(grid.header) if name or (cells[i] != "").any()]
     names = [grid.header[i] or f"column {i + 1}" for i in used]
     if target:

@@ -240,7 +240,7 @@ def _fitted(line: str, number: int, grid: Grid, may_be_short: bool) -> str | Non
     if is_full and unquoted.count(separator) == width - 1:
         return line
     cells = cells_of(line, separator)
-    is_comment = cells[0].startswith("#") and (len(cells) != width or not any(cells[1:]))
+    is_comment = cells[0].startswith(("#", "```")) and (len(cells) != width or not any(cells[1:]))
     is_sentence = width > 2 and not any(cells[1:]) and len(cells[0].split()) > 2
     if is_comment or is_sentence:
         return None

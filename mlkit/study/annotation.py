@@ -67,8 +67,8 @@ def features_only(
     names, notes = [str(name) for name in table.columns.tolist()], []
     reasons = {"metadata": _is_metadata(table, kind, metadata, design)}
     if kind != "clinical":
-        if named(table.index[-1:], TOTALS).any() and table.index[-1] not in metadata.index:
-            notes.append(f"{table.index[-1]} was set aside: a total, not a sample.")
+        if named(table.index[-1:], TOTALS).any():
+            notes.append(f"{table.index[-1]} was set aside as a total.")
             table = table.iloc[:-1]
         wholes = set(names)
         strata = map(STRATUM.fullmatch, names)
@@ -76,13 +76,15 @@ def features_only(
         reasons["text"] = _is_remark(table, kind)
         reasons["a total"] = np.zeros(len(names), bool)
         reasons["a total"][-1:] = named(table.columns[-1:], TOTALS)
-        reasons["a tool's own tally"] = np.array([bool(COUNTER.match(n)) for n in names], bool)
+        reasons["a tool's tallies or decoys"] = np.array(
+            [bool(COUNTER.match(n)) for n in names], bool
+        )
         reasons["strata"] = np.array([bool(part and part[1] in wholes) for part in strata], bool)
     kept = np.ones(len(names), bool)
     for reason, applies in reasons.items():
         if (applies & kept).any():
             aside = some(table.columns[applies & kept], 12)
-            notes.append(f"{aside} was set aside: {reason}, not features.")
+            notes.append(f"{aside} was set aside as {reason}.")
             kept &= ~applies
     return table if kept.all() else table.loc[:, kept], kept, notes
 

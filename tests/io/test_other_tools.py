@@ -77,6 +77,8 @@ def test_one_file_holds_labels_and_features(either, labels):
     both = with_columns(TABLE, status=labels, sex=list("fmmf"), age=[30, 41, 52, 63])
     study = either(both, both, positive=labels[0], covariates=["age"])
     assert (study.X.to_dict("list"), list(study.y)) == (X, labels)
+    both += "Total,10.5,29,2,,186\n"
+    assert list(either(both, both, positive=labels[0]).y) == labels
 
 
 @pytest.mark.parametrize(
@@ -218,8 +220,11 @@ def test_a_long_table(read):
         read(text)
     key = 'long = ["id", "assay", "NPX"]'
     assert read(text, options=key).X.to_dict("list") == X
-    with pytest.raises(InputError, match="A1 has two values of u"):
+    with pytest.raises(InputError, match="A1 has two values of 'u'"):
         read(text + "A1;u;3\n", options=key)
+    with pytest.raises(InputError, match="U, u seem to be one feature"):
+        read(text.replace("A1;u", "A1;U"), options=key)
+    assert read(text + "Total;;39,5\n", options=key).X.to_dict("list") == X
 
 
 @pytest.mark.parametrize("name", ["taxonomy.tsv", "taxonomy.qza"])

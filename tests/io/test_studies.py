@@ -30,6 +30,7 @@ ENCODINGS = {
 LAYOUTS = {
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "title": lambda text: "My study, 2024\n\n" + text,
+    "code fence": lambda text: f"```csv\n{text}```\n",
     "padded title": lambda text: "My study,,\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n,,\n\n"),
     "empty columns": lambda text: "".join(f",{row.replace(',', ',,')},\n" for row in text.split()),
