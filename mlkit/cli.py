@@ -1,6 +1,7 @@
 """The `mlkit` command: arguments and exit codes. Each command imports only what it needs."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
@@ -26,6 +27,9 @@ def main(argv: list[str] | None = None) -> int:
     if unparsed and args.run is not _lab:
         parser.error(f"unrecognised arguments: {' '.join(unparsed)}")
     args.words = argv[1:]
+    if not sys.stderr.isatty() and args.run in (_appendix, _verify):  # a log cannot show a bar
+        logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+        logging.getLogger("mlkit.progress").setLevel(logging.INFO)
     try:
         return args.run(args) or 0
     except (InputError, OSError) as error:
@@ -54,12 +58,18 @@ def _parser() -> argparse.ArgumentParser:
     appendix, verify = command(_appendix), command(_verify)
     appendix.add_argument("study", help=STUDY)
     appendix.add_argument("-o", "--output", metavar="DIR", default="appendix", help="a new folder")
-    appendix.add_argument("--permutations", type=int, metavar="N", help="0 gives a quick draft")
+    appendix.add_argument("--permutations", type=int, metavar="N", help="add a permutation test")
     verify.add_argument("dir", type=Path, help="the appendix's folder")
     verify.add_argument("--study", help="its study.toml, if that has moved")
     for fitting in (appendix, verify):
         fitting.add_argument("-j", "--jobs", type=int, metavar="N", help="cores to use; -1 for all")
         fitting.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    predict = command(_predict)
+    predict.add_argument("study", help=STUDY)
+    predict.add_argument("new", nargs="?", type=Path, help="a table, or a TOML file that lists some")
+    predict.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new CSV file")
+    predict.add_argument("--model", help="by default, the primary model")
+    predict.add_argument("--coefficients", type=Path, metavar="FILE", help="write a linear model")
     course = command(_course)
     course.add_argument("dir", type=Path, help="the course's folder")
     course.add_argument("--repo", metavar="URL", help="your public copy of mlkit, to link to")
@@ -91,8 +101,8 @@ def _check(args: argparse.Namespace) -> None:
     inputs = Inputs.named(args.study)
     study, external = inputs.read()
     print(report(study))
-    if external is not None:
-        print(f"\n[external]\n{report(external)}")
+    for name, cohort in external.items():
+        print(f"\n[{name}]\n{report(cohort)}")
     try:
         checked(study, inputs.plan, external)
     except InputError as error:
@@ -110,7 +120,8 @@ def _appendix(args: argparse.Namespace) -> None:
     with _cluster(args.scheduler):
         results = folder.build(args.study, args.output, args.jobs, **settings)
     written = f"Wrote {Path(args.output, 'appendix.pdf')}, and its other forms beside it."
-    print(claims.headline(results), written, *folder.to_do(results), sep="\n\n")
+    shown = results.with_display_names()
+    print(claims.headline(shown), *claims.qualifications(shown), written, *folder.to_do(results), sep="\n\n")
 
 
 def _verify(args: argparse.Namespace) -> int:
@@ -122,6 +133,13 @@ def _verify(args: argparse.Namespace) -> int:
         verdict = mlkit.appendix.verify(args.dir, args.study, args.jobs)
     print(verdict)
     return 0 if verdict else 1
+
+
+def _predict(args: argparse.Namespace) -> None:
+    """Fit the primary model to a whole study, and predict new samples from their files."""
+    from mlkit.appendix.predicting import predict
+
+    print(predict(args.study, args.new, args.output, args.coefficients, args.model))
 
 
 def _course(args: argparse.Namespace) -> None:

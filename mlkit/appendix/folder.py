@@ -1,13 +1,14 @@
 """Make an appendix folder, whole or not at all, and never over anyone's work."""
 
 import shutil
+from dataclasses import replace
 from fnmatch import fnmatch
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlkit.appendix import provenance
+from mlkit.appendix import archive, provenance
 from mlkit.appendix.analysis.run import analyse
 from mlkit.appendix.provenance import Inputs, checksum, converted
 from mlkit.appendix.renderers import latex, notebook, pdf, web
@@ -37,18 +38,18 @@ def build(
     n_jobs : int, optional
         As for `compare`.
     **settings
-        `models`, `primary`, `folds`, `repeats`, `seed`, `permutations`, `show_ids` or `text`, in
-        place of those in `study.toml`.
+        `models`, `primary`, `folds`, `repeats`, `seed`, `permutations`, `show_ids`, `text`,
+        `names`, `font` or `font_size`, in place of those in `study.toml`.
     """
     folder, inputs = Path(folder).resolve(), Inputs.named(study)
     plan = validated(Plan, inputs.plan.model_dump(include=set(Plan.model_fields)) | settings)
     _refuse_if_in_use(folder)
-    main, external = inputs.read()
+    (main, external), pictures = inputs.read(), inputs.pictures()
     record = {"inputs": inputs.record(folder), "versions": provenance.versions()}
     folder.parent.mkdir(parents=True, exist_ok=True)
     TemporaryDirectory(dir=folder.parent).cleanup()  # fail now, if it cannot be written
     results = analyse(main, plan, external, n_jobs)
-    results.manifest |= record
+    results.manifest, results.pictures = results.manifest | record, pictures
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, "draft")
         write(results, draft)
@@ -60,11 +61,13 @@ def write(results: Results, folder: Path) -> None:
     """Write every form into a new folder, from the results as they are stored."""
     folder.mkdir()
     results.write(folder)
-    document = sections.document(read(folder))
+    document = sections.document(replace(read(folder), pictures=results.pictures))
     for form in (pdf.write, latex.write, web.write, notebook.write):
         form(document, folder)
     pins = provenance.requirements(results.manifest["versions"])
     (folder / "requirements.txt").write_bytes(pins.encode())
+    (folder / "README.txt").write_bytes(provenance.instructions(results.manifest).encode())
+    archive.write(folder)
     (folder / ATTRIBUTES).write_bytes(KEEP_ENDINGS.encode())
     results.write(folder, {name: checksum(folder / name) for name in _contents(folder)})
 
@@ -77,9 +80,11 @@ def refit(
     Give `study` if its `study.toml` is no longer in the same place relative to the folder.
     """
     manifest = read_manifest(Path(folder))
-    main, external = inputs_of(Path(folder), study).read()
+    inputs = inputs_of(Path(folder), study)
+    main, external = inputs.read()
     results = analyse(main, validated(Plan, manifest["settings"]), external, n_jobs)
     results.manifest |= {key: manifest[key] for key in ("inputs", "versions")}
+    results.pictures = inputs.pictures()
     return results
 
 

@@ -6,18 +6,22 @@ import re
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from importlib import metadata
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from matplotlib.ft2font import __freetype_version__
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from PIL import Image
 
 from mlkit import datasets, io, lab
+from mlkit.appendix import archive
+from mlkit.appendix.archive import DISTRIBUTION
+from mlkit.errors import InputError
 from mlkit.io.config import Plan
 from mlkit.study import Study
 
-DISTRIBUTION = "mlkit-notebooks"
 NOT_PACKAGES = ("python", "mlkit", "mlkit code", "freetype")
 
 
@@ -36,11 +40,30 @@ class Inputs:
     def plan(self) -> Plan:
         return Plan() if isinstance(self.source, str) else self.source
 
-    def read(self) -> tuple[Study, Study | None]:
-        """Return the study, and any external cohort."""
-        if isinstance(self.source, str):
-            return datasets.load(self.source), None
-        return io.read_study(self.source), io.read_external(self.source)
+    def study(self) -> Study:
+        source = self.source
+        return datasets.load(source) if isinstance(source, str) else io.read_study(source)
+
+    def read(self) -> tuple[Study, dict[str, Study]]:
+        """Return the study, and the cohorts to validate on."""
+        return self.study(), {} if isinstance(self.source, str) else io.read_validation(self.source)
+
+    def own_figures(self) -> dict[str, Path]:
+        """Return the path of each figure that the author supplies, by its key."""
+        if isinstance(source := self.source, str):
+            return {}
+        return {key: source.locate(own.file) for key, own in source.figures.items() if own.file}
+
+    def pictures(self) -> dict[str, bytes]:
+        """Read the author's own figures, as PNG."""
+        found = {}
+        for key, path in self.own_figures().items():
+            try:
+                Image.open(path).convert("RGBA").save(picture := BytesIO(), "png")
+            except OSError as error:
+                raise InputError(f"Give figure {key} as a PNG, JPEG or TIFF file: {error}") from None
+            found[key] = picture.getvalue()
+        return found
 
     def files(self) -> list[dict[str, str]]:
         """Give each file's name and checksum, but not its place on this machine."""
@@ -52,7 +75,8 @@ class Inputs:
             paths = main = datasets.files(source)
         else:
             paths, main = source.files(), source.model_copy(update={"external": None}).files()
-        return [(path.name + " (external)" * (path not in main), path) for path in paths]
+        named = [(path.name + " (external)" * (path not in main), path) for path in paths]
+        return named + [(path.name, path) for path in self.own_figures().values()]
 
     def record(self, folder: Path) -> dict[str, Any]:
         """Say how to find these inputs again from the appendix in `folder`."""
@@ -98,9 +122,7 @@ def versions() -> dict[str, str]:
             found[name] = installed.version
             needs = map(Requirement, installed.requires or [])
             waiting += [r.name for r in needs if not r.marker or r.marker.evaluate({"extra": ""})]
-    beside = {path for name in ("data", "docs") for path in lab.PACKAGE.glob(f"{name}/**/*.py")}
-    sources = sorted(set(lab.PACKAGE.rglob("*.py")) - beside)  # a wheel has those in the package
-    code = sha256("".join(path.read_text("utf8") for path in sources).encode()).hexdigest()
+    code = sha256(b"".join(archive.code().values())).hexdigest()
     ours = {"mlkit": found.pop(DISTRIBUTION), "mlkit code": code[:16]}
     found["freetype"] = __freetype_version__  # it draws the figures' text, and varies by installer
     return {"python": platform.python_version(), **ours, **dict(sorted(found.items()))}
@@ -111,7 +133,21 @@ def requirements(versions: dict[str, str]) -> str:
     pins = [f"{name}=={v}\n" for name, v in versions.items() if name not in NOT_PACKAGES]
     return (
         f"# Python {versions['python']} and mlkit {versions['mlkit']}. To install them all:\n"
-        "#   pip install -r requirements.txt PATH/TO/THE/MLKIT/FOLDER\n" + "".join(pins)
+        f"#   pip install -r requirements.txt {archive.wheel_name(versions['mlkit'])}\n" + "".join(pins)
+    )
+
+
+def instructions(manifest: dict[str, Any]) -> str:
+    """Say how to verify the folder with the software that made it."""
+    command = archive.command(manifest["versions"])
+    if "dataset" in manifest["inputs"]:
+        return "This study's data come with mlkit. With mlkit installed, run here: mlkit verify .\n"
+    return (
+        "To verify this appendix with the software that made it, install uv, and run here:\n\n"
+        f"  {command}\n\n"
+        f"The study must be at {manifest['inputs']['study']}; if it is not, add --study PATH.\n"
+        "That command runs the code archived in code/. Any other mlkit's `mlkit verify` runs nothing "
+        "from\nthis folder.\n"
     )
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,11 +12,16 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from mlkit.errors import InputError, some
+from mlkit.evaluation.register import MODELS
+from mlkit.io.config import Plan
+from mlkit.outcomes import KINDS
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 RESTORE = "Restore it from a copy, or make the appendix again."
 FORMULA = re.compile(r"^(?![-+]\d+\.?\d*$)(?=[-+=@'])")  # what a spreadsheet would evaluate
+NAMED_FACTS = "target event classes positive group batch covariates adjusted_for confounded_with".split()
+BASELINES = {"chance": "Chance", "covariates": "Covariates alone", "batch": "Batch alone"}
 
 
 class Layout(BaseModel):
@@ -49,6 +54,7 @@ class Results:
 
     manifest: dict[str, Any]
     tables: dict[str, pd.DataFrame]
+    pictures: dict[str, bytes] = field(default_factory=dict)  # the author's own figures, by key
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in vars(self).get("tables", {}):
@@ -61,7 +67,9 @@ class Results:
     @property
     def study(self) -> Any:
         """The study's `title`, `target`, `classes`, `positive`, `group`, `batch` and so on."""
-        return SimpleNamespace(**self.manifest["study"])
+        facts = self.manifest["study"]
+        outcome = SimpleNamespace(score=KINDS[facts["outcome"]["kind"]].score, **facts["outcome"])
+        return SimpleNamespace(**facts | {"outcome": outcome})
 
     @property
     def plan(self) -> Any:
@@ -73,22 +81,60 @@ class Results:
         """The models that were asked for."""
         return self.plan.models
 
+    def title(self, model: str) -> str:
+        """Return a model's name as the pages give it."""
+        is_source = self.methods["role"].get(model) == "source"
+        if is_source:
+            return model if model.endswith(" alone") else f"{model} alone"
+        usual = MODELS[model].title if model in MODELS else BASELINES.get(model, model)
+        return self.plan.names.get(model, usual)
+
+    def with_display_names(self) -> "Results":
+        """Return the results with the author's `names` for classes, columns and features."""
+        names = self.plan.names
+        if not names:
+            return self
+
+        def renamed(value: Any) -> Any:
+            if isinstance(value, list):
+                return [*map(renamed, value)]
+            table, colon, feature = value.rpartition(":") if isinstance(value, str) else ("", "", "")
+            return names.get(value) or (table + colon + names[feature] if feature in names else value)
+
+        tables = {}
+        for key, table in self.tables.items():
+            text = table.select_dtypes(exclude="number").columns.difference(["model", "sample", "group"])
+            table = table.assign(**{column: table[column].map(renamed) for column in text})
+            table = table.rename(columns={f"probability_{a}": f"probability_{b}" for a, b in names.items()})
+            tables[key] = table.rename(index=renamed) if table.index.name == "feature" else table
+        facts = self.manifest["study"]
+        study = facts | {key: renamed(facts[key]) for key in NAMED_FACTS}
+        return Results(self.manifest | {"study": study}, tables, self.pictures)
+
     def write(self, folder: Path, files: dict[str, str] | None = None) -> None:
         """Store the tables, and a manifest that describes them and has the checksums of `files`."""
         (folder / "results").mkdir(exist_ok=True)
         layouts = {}
         for name, table in self.tables.items():
-            flat = table.reset_index(drop=table.index.name is None)
-            text = flat.select_dtypes(exclude="number").columns.tolist()
-            flat[text] = flat[text].fillna("").astype(str).replace(FORMULA, "'", regex=True)
-            content = flat.to_csv(index=False, lineterminator="\n")
-            encoding = "ascii" if content.isascii() else "utf-8-sig"  # Excel needs the mark
-            (folder / "results" / f"{name}.csv").write_bytes(content.encode(encoding))
+            text = write_csv(table, folder / "results" / f"{name}.csv")
             layouts[name] = {"index": table.index.name, "text": text}
+        for key, picture in self.pictures.items():
+            (folder / "results" / f"{key}.png").write_bytes(picture)
         manifest = self.manifest | {"format": FORMAT, "tables": layouts, "files": files or {}}
         manifest["checksum"] = seal(manifest)
         written = json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
         (folder / MANIFEST).write_bytes(written.encode())
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> list[str]:
+    """Write a table that a spreadsheet opens safely, and return its columns of text."""
+    flat = table.reset_index(drop=table.index.name is None)
+    text = flat.select_dtypes(exclude="number").columns.tolist()
+    flat[text] = flat[text].fillna("").astype(str).replace(FORMULA, "'", regex=True)
+    content = flat.to_csv(index=False, lineterminator="\n")
+    encoding = "ascii" if content.isascii() else "utf-8-sig"  # Excel needs the mark
+    path.write_bytes(content.encode(encoding))
+    return text
 
 
 def seal(manifest: dict[str, Any]) -> str:
@@ -101,10 +147,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     """Read an appendix's manifest, and refuse one that this release cannot understand."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] == FORMAT:
+        if manifest["format"] in (1, FORMAT):
             Manifest.model_validate(manifest)
             names = [*manifest["files"], *manifest["tables"]]
-            if not all(re.fullmatch(r"(\w+/)?\w[\w.]*", name) for name in names):
+            if not all(re.fullmatch(r"(\w+/)?\w[\w.-]*", name) for name in names):
                 raise ValueError("it lists a file outside the folder")
     except ValidationError as error:
         entries = some(".".join(map(str, fault["loc"])) for fault in error.errors())
@@ -113,9 +159,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder} is not an appendix: no readable {MANIFEST} ({error})."
         ) from None
-    if manifest["format"] != FORMAT:
+    if manifest["format"] not in (1, FORMAT):
         raise InputError(
-            f"{folder} is in format {manifest['format']}, and this mlkit reads format {FORMAT}. "
+            f"{folder} is in format {manifest['format']}, and this mlkit reads up to {FORMAT}. "
             "Install a later mlkit."
         )
     return manifest
@@ -134,4 +180,18 @@ def read(folder: str | Path) -> Results:
             tables[name] = table.set_index(layout["index"]) if layout["index"] else table
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
-    return Results(manifest, tables)
+    own = [Path(folder, name) for name in manifest["files"] if re.match(r"results/.*png$", name)]
+    results = Results(manifest, tables, {path.stem: path.read_bytes() for path in own if path.is_file()})
+    return _from_format_1(results) if manifest["format"] == 1 else results
+
+
+def _from_format_1(results: Results) -> Results:
+    """Add what format 1 left unsaid: its outcome was classes, with at most one external cohort."""
+    study = {"outcome": {"kind": "classes"}, "event": None, "related": 0, "remarks": []}
+    study |= {"adjusted_for": [], "confounded_with": []}
+    settings = Plan().model_dump(include={"names", "figures", "font", "font_size"})
+    results.manifest["study"] = study | results.manifest["study"]
+    results.manifest["settings"] = settings | results.manifest["settings"]
+    for name in (name for name in results.tables if name.startswith("external")):
+        results.tables[name]["cohort"] = "external"
+    return results

@@ -16,7 +16,10 @@ from mlkit.evaluation import shuffling
 from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.entries import Entry, entry_name
 from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
-from mlkit.evaluation.importance import importance_in_fold
+from mlkit.evaluation.importance import importance_in_fold, reliance_in_fold
+from mlkit.evaluation.association import associations
+from mlkit.evaluation.transfer import trained_in
+from mlkit.study.depth import SEQUENCED
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
 from mlkit.evaluation.register import MODELS
@@ -115,6 +118,7 @@ class Comparison:
         table = pd.DataFrame(
             rows, pd.Index(names, name="model"), ["difference", "low", "high", "p"]
         )
+        table.attrs["score"] = self.study.outcome.score.name
         return table.assign(p_holm=holm(table["p"]))
 
     @property
@@ -151,7 +155,9 @@ class Comparison:
             if e.role == "source"
         }
         table = pd.DataFrame({"alone": alone, "weight": weights.mean(), "weight_sd": weights.std()})
-        return table.join(loss.assign(p_holm=holm(loss["p"]))).rename_axis("source")
+        table = table.join(loss.assign(p_holm=holm(loss["p"])))
+        table.attrs["score"] = self.study.outcome.score.name
+        return table.rename_axis("source")
 
     def weights(self, name: str | None = None) -> pd.DataFrame:
         """A model's kernel weights: a row for each fold, a column for each kernel."""
@@ -216,14 +222,8 @@ class Comparison:
             )
         if absent := sorted({c for columns in sets.values() for c in columns} - set(X.columns)):
             raise unknown("column", absent[0], X.columns)
-        taxa = [
-            c
-            for n, c in self.study.blocks.items()
-            if self.study.kinds[n] == "abundance" and c[0] in X
-        ]
-        tasks = [
-            (fold, sets, taxa, self.design.seed) for fold in self.splits if fold.repeat < repeats
-        ]
+        folds = [fold for fold in self.splits if fold.repeat < repeats]
+        tasks = [(fold, sets, self._compositions(X), self.design.seed) for fold in folds]
         losses = pd.DataFrame(run(importance_in_fold, job, tasks, self.n_jobs, "Importance"))
         table = pd.DataFrame(
             {
@@ -233,9 +233,45 @@ class Comparison:
                 "max": losses.max(),
             }
         )
+        table.attrs["score"] = self.study.outcome.score.name
         return table.sort_values(
             "importance", ascending=False, kind="stable", key=lambda c: c.round(12)
         ).rename_axis("feature")
+
+    def explain(self, name: str | None = None) -> pd.DataFrame:
+        """For each feature: how it goes with the outcome, and how much a model relies on it.
+
+        `effect` is the correlation of its ranks with the outcome, adjusted for the nuisance
+        variables. It points to the positive class, a higher number or an earlier event, or else to
+        the `class` named; for a category it is that of the `level` named. `p` tests it, and `q` is
+        the false discovery rate. `importance` is the score that the model (by default the primary)
+        loses in held-out samples when the feature is shuffled, together with those correlated
+        with it; `sd` is over the folds of one repeat, and `cluster` the mean number shuffled.
+        """
+        job = self._job(name)
+        if "features" not in job.tables:
+            raise InputError(f"The baseline {name} sees no feature.")
+        compositions = self._compositions(job.tables["features"])
+        tasks = [(fold, compositions, self.design.seed) for fold in self.splits if not fold.repeat]
+        folds = pd.concat(run(reliance_in_fold, job, tasks, self.n_jobs, "Importance"), axis=1)
+        losses, sizes = folds["loss"], folds["size"]
+        table = associations(self.study).assign(
+            importance=losses.mean(axis=1), sd=losses.std(axis=1), cluster=sizes.mean(axis=1)
+        )
+        table.attrs["score"] = self.study.outcome.score.name
+        return table
+
+    def transfer(self, name: str | None = None) -> pd.DataFrame:
+        """A model's score when trained on each batch (rows) and tested on each (columns).
+
+        The diagonal is cross-validated. A batch too small to train on or to score gives NaN.
+        """
+        if self.study.batches is None:
+            raise InputError("To test one batch on another, declare the study's `batch` column.")
+        batches = sorted(self.study.batches.unique())
+        tasks = [(self.design, batch) for batch in batches]
+        rows = run(trained_in, self._job(name), tasks, self.n_jobs, "Batches")
+        return pd.DataFrame(rows, batches).rename_axis(index="trained", columns="tested")
 
     def signal(self, resamples: int = 9999) -> Signal:
         """Test whether the features tell more about the outcome than the nuisance variables do.
@@ -392,6 +428,11 @@ class Comparison:
         tasks = [(fold,) for fold in self.splits]
         outcomes = run(run_fold, Job.of(self.study, entries), tasks, self.n_jobs, label)
         return replace(self, entries=entries, outcomes=outcomes)
+
+    def _compositions(self, X: pd.DataFrame) -> list[list[str]]:
+        """List the columns of each table of abundances that `X` holds."""
+        blocks, kinds = self.study.blocks, self.study.kinds
+        return [taxa for n, taxa in blocks.items() if kinds[n] == "abundance" and taxa[0] in X]
 
     def _job(self, name: str | None) -> Job:
         return Job.of(self.study, {self.model_name(name): self.entries[self.model_name(name)]})

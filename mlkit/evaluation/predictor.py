@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from mlkit.errors import InputError, some
+from mlkit.evaluation import formula
+from mlkit.models.linear import TunedLinear
 from mlkit.evaluation.entries import Entry
 from mlkit.evaluation.fold_fitting import table_for
 from mlkit.evaluation.statistics import one_test_set
 from mlkit.outcomes.classes import ranking
 from mlkit.study import Study
-from mlkit.study.new_samples import Samples, like_training, validation_set
+from mlkit.study.alleles import AS_TRAINED
+from mlkit.study.new_samples import Samples, covariates_like_training, like_training, validation_set
 
 
 class Predictor:
@@ -57,7 +61,25 @@ class Predictor:
         low, high = one_test_set(truth, prediction, self.outcome, study.groups)
         return truth.measures(prediction, self.outcome) | {"low": low, "high": high}
 
+    def coefficients(self) -> pd.DataFrame:
+        """Write a ridge, lasso or elastic net as a table, which holds no training sample.
+
+        For each row, take the feature's value, or 1 if it equals the `level` and 0 if not. If there
+        is an `in_total`, divide by the sum of that table's features for which it is 1. If there is
+        an `offset`, add it and take the natural logarithm. Hold the result between any `low` and
+        `high`, subtract the `centre`, and multiply by the `weight`. A missing value gives zero.
+        The sum over rows, with the intercept, is the log-odds of the positive class, the number,
+        or the log hazard ratio. With more classes, the softmax of the sums gives probabilities.
+        """
+        if not isinstance(self.model, TunedLinear) or self.table != "features":
+            raise InputError("Only ridge, lasso and elastic_net can be written as a table.")
+        return formula.coefficients(self.model, self.study)
+
     def _table(self, samples: Samples) -> pd.DataFrame:
+        if self.table == "covariates" and isinstance(samples, Study):
+            if (covariates := covariates_like_training(self.study, samples)) is None:
+                raise InputError(f"The new samples lack one of {some(self.study.covariates)}.")
+            return covariates
         if self.table != "features":
             return table_for(samples, self.table) if isinstance(samples, Study) else samples
         return self.study.nuisance.equalise(like_training(self.study, samples))

@@ -143,6 +143,21 @@ class Text(Section):
     limitations: str | None = None
 
 
+class FigureConfig(Section):
+    """One `[figures.NAME]`: its size in inches and its words, or the author's own picture."""
+
+    width: float | None = Field(default=None, ge=2, le=7.2)
+    height: float | None = Field(default=None, ge=1, le=9)
+    xlabel: Annotated[list[str] | None, Listed] = None
+    ylabel: Annotated[list[str] | None, Listed] = None
+    caption: str | None = None
+    file: Name | None = None
+
+
+FIGURES = "scores curves confusion permutations leading importance ordination correlations weights"
+FIGURES += " transfer external_curves"
+
+
 class Plan(Section):
     """What to run, and what to say, in an appendix."""
 
@@ -154,6 +169,10 @@ class Plan(Section):
     permutations: int = Field(default=0, ge=0)
     text: Text = Text()
     show_ids: bool = False
+    names: dict[str, Name] = {}
+    figures: dict[Annotated[str, _choice(*FIGURES.split())], FigureConfig] = {}
+    font: Annotated[str, _choice("sans", "serif", "times")] = "sans"
+    font_size: float = Field(default=10, ge=6, le=16)
 
 
 class StudyConfig(Cohort, Plan):

@@ -47,6 +47,16 @@ def report(study: Study) -> str:
     left_out = study.excluded.groupby("reason").groups.items()
     reasons = [f"{reason} ({len(ids):,}): {', '.join(ids)}" for reason, ids in left_out]
     sections.append([f"Left out: {len(study.excluded) or 'none'}", *reasons])
+    nuisance, remarks = study.nuisance, []
+    if names := nuisance.variables.columns.tolist():
+        remarks.append(f"Adjusted for: {some(names, 12)}")
+    if nuisance.confounded_with:
+        remarks.append(
+            f"{study.target} cannot be told apart from {some(nuisance.confounded_with)}, so no "
+            "claim can be made about the features."
+        )
+    if remarks := remarks + nuisance.remarks():
+        sections.append(["Nuisance variables", *remarks])
     if study.notes:
         sections.append(["Notes", *study.notes])
     return "\n\n".join("\n  ".join(lines) for lines in sections)

@@ -71,6 +71,10 @@ class Outcome(ABC):
     def cohorts(self) -> pd.Series:
         """Return each sample's column in a table of the cohort, as a category."""
 
+    def strata_shown(self) -> pd.Series:
+        """Return the categories by which figures tell the samples apart."""
+        return self.cohorts()
+
     def truth(self) -> dict[str, Any]:
         """Return the columns that stand beside predictions."""
         return {"truth": self.y.array}

@@ -64,6 +64,11 @@ class Numbers(Outcome):
     def cohorts(self) -> pd.Series:
         return pd.Series(pd.Categorical(["All"] * len(self)), self.y.index)
 
+    def strata_shown(self) -> pd.Series:
+        thirds = (self.y.rank(pct=True) * 3 - 1e-9).astype(int)
+        named = pd.Categorical.from_codes(thirds, ["lowest third", "middle third", "upper third"])
+        return pd.Series(named.remove_unused_categories(), self.y.index)
+
     def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[folds.Split]:
         if (most := self.sizes(groups).min()) < count:
             advice = f"Use folds={most}." if most > 2 else "Find more."

@@ -24,3 +24,7 @@ from .style import PALETTE as PALETTE
 from .style import colour as colour
 from .style import use_style as use_style
 from .trees import tree as tree
+from .outcomes import observed as observed
+from .outcomes import residuals as residuals
+from .outcomes import risk_calibration as risk_calibration
+from .outcomes import survival as survival

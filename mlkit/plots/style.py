@@ -1,5 +1,6 @@
 """One look for every figure, on Okabe and Ito's colour-blind-safe palette."""
 
+from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
 
@@ -79,6 +80,15 @@ def colour(name: str) -> str:
     return COLOURS.get(key, PALETTE[crc32(key.encode()) % len(PALETTE)])
 
 
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """Give each name its own colour, or a free one where an earlier name has taken that."""
+    found: dict[str, str] = {}
+    for name in names:
+        free = [shade for shade in (colour(name), *PALETTE, INK) if shade not in found.values()]
+        found[name] = free[0] if free and colour(name) != GREY else colour(name)
+    return found
+
+
 def axes(ax: Axes | None, height: float = 4.0, width: float = 6.8) -> Axes:
     """Return `ax`, or the axes of a new figure."""
     if ax is not None:
@@ -92,3 +102,9 @@ def literal(text: object) -> str:
     """Keep a user's text from being read as mathematics, or hidden from a legend."""
     escaped = str(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def shortened(name: object, most: int = 48) -> str:
+    """Return a label as `literal` text, with its middle cut out if it is long."""
+    text = str(name)
+    return literal(text if len(text) <= most else f"{text[: most // 3]}…{text[2 - 2 * most // 3 :]}")

@@ -28,12 +28,11 @@ def _steps(kind: str, form: str, categorical: ArrayLike) -> list[Transformer]:
         return [PrevalenceFilter(), LogRatio(), Standardiser()]
     if kind == "genotype":
         return [MeanFill() if form == "unscaled" else GenotypeScaler()]
-    first: dict[str, list[Transformer]] = {
-        "counts": [PrevalenceFilter(), LibrarySize()],
-        "clinical": [Indicators(categorical)],
-        "continuous": [],
-    }
-    return [*first[kind], Ranks() if form == "views" else LogAndClip(), Standardiser()]
+    if kind == "counts":
+        ranks = [Ranks()] if form == "views" else []
+        return [PrevalenceFilter(), LibrarySize(), *ranks, Standardiser()]
+    levels = [Indicators(categorical)] if kind == "clinical" else []
+    return [*levels, Ranks() if form == "views" else LogAndClip(), Standardiser()]
 
 
 class Preparation:

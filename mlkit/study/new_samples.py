@@ -45,6 +45,19 @@ def validation_set(study: Study, cohort: Study) -> tuple[pd.DataFrame, Outcome]:
     return X, outcome
 
 
+def covariates_like_training(study: Study, cohort: Study) -> pd.DataFrame | None:
+    """Return another cohort's values of the study's covariates, or None if it lacks any."""
+    theirs = {fold_case(name): name for name in cohort.metadata}
+    columns = [theirs.get(fold_case(name)) for name in study.covariates]
+    if not columns or None in columns:
+        return None
+    table = cohort.metadata[columns].set_axis(study.covariates, axis=1)
+    trained = cleaning.as_table(study.metadata[study.covariates], "clinical", "the covariates")
+    refuse_other_units(trained, table, "of covariates", "clinical")
+    table.attrs = {"columns": columns}
+    return table
+
+
 def _joined(study: Study, samples: Samples) -> pd.DataFrame:
     if isinstance(samples, pd.Series):
         samples = samples.to_frame().T

@@ -93,7 +93,7 @@ class Nuisance:
     @cached_property
     def confounded_with(self) -> list[str]:
         """The variables that, alone or else together, leave none of the outcome to explain."""
-        if not self._explains_all(self.basis):
+        if self.units < 8 or not self._explains_all(self.basis):  # any variable explains so few
             return []
         names = self.variables.columns.tolist()
         return [n for n in names if self._explains_all(self._basis(self.variables[[n]]))] or names

@@ -1,12 +1,12 @@
-"""Fit the models once, and keep every number that the pages may need."""
+"""Run an appendix's analysis."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from mlkit.appendix.analysis import samples
+from mlkit.appendix.analysis.features import feature_tables
 from mlkit.appendix.analysis.models import described, grids, preparation
 from mlkit.appendix.results import Results
 from mlkit.errors import InputError
@@ -14,24 +14,25 @@ from mlkit.evaluation import register
 from mlkit.evaluation.comparison import Comparison
 from mlkit.evaluation.cross_validation import compare, planned
 from mlkit.evaluation.entries import refuse_unfit
+from mlkit.evaluation.predictor import Predictor
 from mlkit.io.config import Plan
 from mlkit.models.inner_folds import part_of
 from mlkit.names import as_text, look_up
 from mlkit.study import Study
-from mlkit.study.new_samples import validation_set
+from mlkit.study.new_samples import covariates_like_training, validation_set
 
-MOST_SHUFFLED = 300  # with more features, permutation importance would outlast everything else
 Tables = Iterator[tuple[str, pd.DataFrame]]
+Cohorts = Study | Mapping[str, Study] | None
 
 
-def analyse(
-    study: Study, plan: Plan, external: Study | None = None, n_jobs: int | None = None
-) -> Results:
+def analyse(study: Study, plan: Plan, external: Cohorts = None, n_jobs: int | None = None) -> Results:
     """Run all that an appendix reports, and write nothing.
+
+    `external` is a cohort to validate on, or several by name.
 
     >>> import mlkit
     >>> study = mlkit.simulate.linear(n=60, p=10).study
-    >>> results = analyse(study, Plan(models=["ridge"], repeats=1, permutations=0))
+    >>> results = analyse(study, Plan(models=["ridge"], repeats=1))
     >>> results.summary.index.tolist()
     ['ridge', 'chance']
     """
@@ -45,13 +46,13 @@ def analyse(
         "methods": described(result),
         "grids": grids(result),
         "summary": result.summary,
-        "against_chance": result.differences("chance", models),
-        **dict(_differences(result)),
         "scores": result.scores,
         "settings": result.settings,
-        **dict(_by_sample(result, plan.show_ids)),
-        **dict(_external(result, external, plan.show_ids) if external is not None else ()),
-        **dict(_explanations(result)),
+        **dict(_verdicts(result)),
+        "predictions": _named(result.predictions, study, plan.show_ids),
+        "folds": _named(result.folds, study, plan.show_ids),
+        **dict(_external(result, _by_name(external), plan.show_ids)),
+        **dict(_explanations(result, plan.show_ids)),
         **dict(_batch_check(result) if study.batch else ()),
         **dict(_permutations(result, plan.permutations) if plan.permutations else ()),
     }
@@ -63,38 +64,46 @@ def analyse(
     return Results(manifest, {name: table.round(12) for name, table in tables.items()})
 
 
-def checked(study: Study, plan: Plan, external: Study | None) -> list[str]:
+def checked(study: Study, plan: Plan, external: Cohorts) -> list[str]:
     """Refuse what cannot be run, without fitting anything. Return the models, primary first."""
     names = [*filter(None, [plan.primary]), *(plan.models or register.DEFAULT)]
     models = list(dict.fromkeys(look_up(name, register.MODELS, "model") for name in names))
     _, entries, _ = planned(study, models, plan.folds, plan.repeats, plan.seed)
-    if external is not None:
+    for name, cohort in _by_name(external).items():
         try:
-            validation_set(study, external)
+            validation_set(study, cohort)
+            covariates_like_training(study, cohort)
             refuse_unfit(study, {models[0]: entries[models[0]]}, np.arange(len(study.y)))
         except InputError as error:
-            raise InputError(f"In the [external] cohort: {error}") from None
+            raise InputError(f"In the [{name}] cohort: {error}") from None
     return [name for name in models if name in entries]
 
 
+def _by_name(external: Cohorts) -> Mapping[str, Study]:
+    return {"external": external} if isinstance(external, Study) else external or {}
+
+
 def _facts(result: Comparison) -> dict:
-    study = result.study
-    trained = [
-        study.outcome[f.train].sizes(part_of(study.groups, f.train)).min() for f in result.splits
-    ]
-    mixed = study.groups is not None and (study.y.groupby(study.groups).nunique() > 1).any()
+    study, outcome = result.study, result.study.outcome
+    trained = [outcome[f.train].sizes(part_of(study.groups, f.train)).min() for f in result.splits]
+    groups = None if study.groups is None else study.groups.nunique()
     return {
         "title": as_text(study.title) or f"Predicting {study.target}",
         "target": study.target,
+        "outcome": {"kind": outcome.kind} | outcome.facts(),
+        "event": study.event,
         "classes": [str(label) for label in study.classes],
         "positive": None if study.positive is None else str(study.positive),
         "group": study.group,
         "related": len(study.related),
         "batch": study.batch,
         "covariates": study.covariates,
+        "adjusted_for": result.signal().adjusted_for,
+        "confounded_with": result.signal().confounded_with,
+        "remarks": study.nuisance.remarks(),
         "samples": len(study.y),
-        "groups": None if study.groups is None else study.groups.nunique(),
-        "labels_vary_in_groups": bool(mixed),
+        "groups": groups,
+        "labels_vary_in_groups": bool(groups and outcome.distinct_units(study.groups) > groups),
         "degrees_of_freedom": result.uncertainty.freedom,
         "inner_folds": sorted({int(min(size, 5)) for size in trained}),
     }
@@ -106,30 +115,29 @@ def _named(table: pd.DataFrame, study: Study, show_ids: bool) -> pd.DataFrame:
     if show_ids:
         key = key.assign(sample=key.index, group=study.groups)[key.columns]
     table = table.assign(**key.loc[table["sample"]].reset_index(drop=True))
-    labels = {c: table[c].map(str) for c in ("truth", "predicted") if c in table}
-    order = [c for c in ("model", "repeat", "fold", "sample") if c in table]
+    labels = {c: table[c].map(str) for c in ("truth", "predicted") if c in table and study.classes}
+    order = [c for c in ("model", "table", "repeat", "fold", "sample") if c in table]
     return table.assign(**labels).sort_values(order, ignore_index=True)
 
 
-def _differences(result: Comparison) -> Tables:
-    """Adjust the baselines apart from the rivals, whose number has no bearing on them."""
-    baselines = [name for name, entry in result.entries.items() if entry.role == "baseline"]
-    rivals = [name for name in result.entries if name not in [*baselines, result.primary]]
-    yield "baselines", result.differences(models=baselines)
+def _verdicts(result: Comparison) -> Tables:
+    found, model = result.signal(), pd.Index([result.primary], name="model")
+    kept = ("p", "score", "low", "high", "resamples")
+    yield "signal", pd.DataFrame({name: getattr(found, name) for name in kept}, model)
+    if result.study.covariates:
+        yield "added_value", result.added_value.to_frame().T.rename_axis("model")
+    rivals = [name for name in result.models if name != result.primary]
     if rivals:
         yield "differences", result.differences(models=rivals)
 
 
-def _by_sample(result: Comparison, show_ids: bool) -> Tables:
-    yield "predictions", _named(result.predictions, result.study, show_ids)
-    yield "folds", _named(result.folds, result.study, show_ids)
-
-
-def _explanations(result: Comparison) -> Tables:
+def _explanations(result: Comparison, show_ids: bool) -> Tables:
     for name in [name for name in result.models if register.MODELS[name].sparse][:1]:
         yield "selection", result.selection(name).assign(model=name)
-    if result.study.X.shape[1] <= MOST_SHUFFLED:
-        yield "importance", result.importance()
+    explained = result.explain()
+    yield "importance", explained
+    for name, table in feature_tables(result.study, explained):
+        yield name, _named(table, result.study, show_ids) if "sample" in table else table
     if len(result.study.tables) > 1:
         weights = result.weights().rename_axis(columns="source").stack()
         yield "weights", weights.rename("weight").reset_index()
@@ -138,20 +146,17 @@ def _explanations(result: Comparison) -> Tables:
 
 
 def _batch_check(result: Comparison) -> Tables:
+    names = samples.batch_names(result.study)
     yield "batches", samples.batches(result.study)
-    with suppress(InputError):  # too few batches hold every class; the pages say so
-        held_out = compare(
-            result.study,
-            result.primary,
-            seed=result.design.seed,
-            n_jobs=result.n_jobs,
-            integration=False,
-            leave_one_batch_out=True,
-        )
-        yield (
-            "batch_held_out",
-            held_out.summary.loc[[result.primary]].assign(batches=len(held_out.splits)),
-        )
+    if by_batch := result.batch_left_out:
+        summary = by_batch.summary.loc[[result.primary]]
+        yield "batch_held_out", summary.assign(batches=len(by_batch.splits))
+        held_out = [names.iloc[fold.test[0]] for fold in by_batch.splits]
+        yield "batch_scores", pd.DataFrame({"batch": held_out, "score": by_batch.scores["score"]})
+    if by_batch and names.nunique() <= samples.MOST_LEVELS:
+        shown = dict(zip(result.study.batches, names, strict=True))  # type: ignore[arg-type]
+        matrix = result.transfer().rename(index=shown, columns=shown)
+        yield "transfer", matrix.stack().rename("score").reset_index()
 
 
 def _permutations(result: Comparison, count: int) -> Tables:
@@ -161,13 +166,32 @@ def _permutations(result: Comparison, count: int) -> Tables:
     yield "permutation_test", pd.DataFrame([row]).set_index("model")
 
 
-def _external(result: Comparison, cohort: Study, show_ids: bool) -> Tables:
-    predictor = result.refit()
-    row = predictor.evaluate(cohort)
-    row["features"] = result.study.X.columns.isin(cohort.X.columns).sum()
-    row["shared_ids"] = len(result.study.y.index.intersection(cohort.y.index))
-    yield "external", pd.DataFrame([row], pd.Index([result.primary], name="model"))
-    yield "external_flow", samples.flow(cohort)
-    yield "external_cohort", samples.cohort(cohort)
-    called = predictor.predict_table(cohort).assign(truth=cohort.y).rename_axis("sample")
-    yield "external_predictions", _named(called.reset_index(), cohort, show_ids)
+def _external(result: Comparison, cohorts: Mapping[str, Study], show_ids: bool) -> Tables:
+    """Yield tables that hold every cohort's rows, with a column that names the `cohort`."""
+    if not cohorts:
+        return
+    study, primary = result.study, result.refit()
+    baseline = result.refit("covariates") if study.covariates else None
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for name, cohort in cohorts.items():
+        found = {"external_flow": samples.flow(cohort)}
+        found["external"], found["external_predictions"] = _validated(primary, result.primary, cohort, show_ids)
+        found["external"]["features"] = study.X.columns.isin(cohort.X.columns).sum()
+        if baseline and (covariates := covariates_like_training(study, cohort)) is not None:
+            cohort = cohort.replace(covariates=covariates.attrs["columns"])
+            scored = _validated(baseline, "covariates", cohort, show_ids)
+            found["external_baseline"], found["external_baseline_predictions"] = scored
+        found["external_cohort"] = samples.cohort(cohort)
+        for key, table in found.items():
+            parts.setdefault(key, []).append(table.assign(cohort=name))
+    for key, tables in parts.items():
+        yield key, pd.concat(tables, ignore_index=tables[0].index.name is None)
+
+
+def _validated(
+    predictor: Predictor, name: str, cohort: Study, show_ids: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    scores = pd.DataFrame([predictor.evaluate(cohort)], pd.Index([name], name="model"))
+    truth = predictor.outcome.of_cohort(cohort.outcome).truth()
+    predictions = predictor.predict_table(cohort).assign(**truth).rename_axis("sample")
+    return scores, _named(predictions.reset_index(), cohort, show_ids)

@@ -67,14 +67,17 @@ def cohort(study: Study) -> pd.DataFrame:
     for name, table in study.tables.items():
         if study.kinds[name] == "clinical":
             variables |= dict(table.iloc[:, :MOST_VARIABLES].items())
-        elif study.kinds[name] == "abundance":
-            if units(table, "abundance").startswith("counts"):
-                variables[f"{name}: reads"] = table.sum(axis=1, min_count=1)
+        if name in study.nuisance.depths:
+            variables[f"{name}: reads"] = study.nuisance.depths[name]
+        if study.kinds[name] == "abundance":
             variables[f"{name}: taxa seen"] = np.sign(table).sum(axis=1, min_count=1)
     variables.pop(study.group, None)
+    if not study.classes:
+        variables = {study.target: study.y} | variables
     rows = []
-    for label in study.classes:
-        members = study.y == label
+    cohorts = study.outcome.cohorts()
+    for label in cohorts.cat.categories:
+        members = cohorts == label
         found: list[dict] = [{"variable": "", "level": "samples", "count": members.sum()}]
         if study.groups is not None:
             found += [{"variable": "", "level": "groups", "count": study.groups[members].nunique()}]
@@ -85,13 +88,18 @@ def cohort(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def batches(study: Study) -> pd.DataFrame:
-    """Count each class in each batch. Batches are numbered, since their names may be IDs."""
+def batch_names(study: Study) -> pd.Series:
+    """Return each sample's batch. Many batches are numbered, since their names may be IDs."""
     assert study.batches is not None
-    named = study.batch != study.group and study.batches.nunique() <= MOST_LEVELS
-    names = study.batches if named else study.batches.rank(method="dense").map("{:03.0f}".format)
-    counts = pd.crosstab(names.rename("batch"), study.y.map(str).rename("class"))
-    return counts.stack().rename("count").reset_index()
+    if study.batch != study.group and study.batches.nunique() <= MOST_LEVELS:
+        return study.batches.rename("batch")
+    return study.batches.rank(method="dense").map("{:03.0f}".format).rename("batch")
+
+
+def batches(study: Study) -> pd.DataFrame:
+    """Count each class in each batch."""
+    counts = pd.crosstab(batch_names(study), study.outcome.cohorts().rename("class"))
+    return counts.stack().rename("count").reset_index().astype({"class": str})
 
 
 def _summaries(column: pd.Series, members: pd.Series) -> Iterator[dict]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from unicodedata import name, normalize
 
 from mlkit.appendix.renderers import pdf
-from mlkit.appendix.text.blocks import MARK, Block, Document, Figure, Table, paragraph, plain
+from mlkit.appendix.text.blocks import FULL_WIDTH, MARK, Block, Document, Figure, Table, paragraph, plain
 from mlkit.appendix.text.references import REFERENCES
 
 OPENING = r"""% In the preamble:  \usepackage{booktabs,graphicx}
@@ -74,7 +74,8 @@ def _block(block: Block, document: Document) -> str:
         return _float("table", block, _tabular(block))
     if isinstance(block, Figure):
         path = rf"\mlkitfolder figures/{block.key}.pdf"
-        return _float("figure", block, rf"\includegraphics[width=\linewidth]{{{path}}}")
+        width = rf"{block.width / FULL_WIDTH:.2f}\linewidth"
+        return _float("figure", block, rf"\includegraphics[width={width}]{{{path}}}")
     lead, text = paragraph(block)
     first, *rest = MARK.split(text)
     parts = [rf"\paragraph{{{lead}}} " if lead else "", escape(first)]

@@ -25,8 +25,8 @@ appendix.show(results, "Title")"""
 CLOSING = """\
 ## Your own analyses
 
-Every table in `results/` is an attribute of `results`, and `plots.roc`, `plots.precision_recall`, \
-`plots.calibration`, `plots.confusion` and `plots.scores` draw from it. Add your cells below."""
+Every table in `results/` is an attribute of `results`, and the functions of `plots`, such as \
+`plots.scores`, draw from it. Add your cells below."""
 EXAMPLE = 'results.scores.groupby("model", sort=False)["score"].agg(["min", "max"]).round(3)'
 
 

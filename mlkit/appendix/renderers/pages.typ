@@ -7,7 +7,9 @@
 #set par(justify: true)
 #set heading(numbering: "1")
 #show heading: set block(above: 1.6em, below: 0.9em)
-#show figure: set block(above: 1.5em, below: 1.5em)
+// Tables and figures float, so that text fills the space that one of them cannot.
+#set figure(placement: auto)
+#set place(clearance: 1.8em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => align(left, text(size: 9.5pt, it.body))
 #show table: set text(size: 9.5pt)
@@ -17,13 +19,20 @@
 #block(below: 1em, par(justify: false, text(size: 19pt, weight: "bold", pages.title)))
 #for item in pages.items {
   if "heading" in item {
-    heading(item.heading, numbering: if item.heading != "References" { "1" })
+    heading(item.heading)
   } else if "text" in item {
     par[#if item.lead != "" [#strong(item.lead) ]#item.text]
-  } else if "reference" in item {
-    par(hanging-indent: 1.5em, justify: false, spacing: 0.8em, text(size: 10pt, item.reference))
+  } else if "references" in item {
+    // They come after every float, and stay together, so that the last page has no stray line.
+    place.flush()
+    block(breakable: false, {
+      heading("References", numbering: none)
+      for reference in item.references {
+        par(hanging-indent: 1.5em, justify: false, spacing: 0.8em, text(size: 10pt, reference))
+      }
+    })
   } else if "picture" in item {
-    figure(image(item.picture, width: 100%, alt: item.caption), caption: item.caption)
+    figure(image(item.picture, width: item.width * 100%, alt: item.caption), caption: item.caption)
   } else {
     figure(caption: item.caption, table(
       columns: item.left.len(),

@@ -9,7 +9,7 @@ import matplotlib
 import typst
 from matplotlib.ft2font import FT2Font
 
-from mlkit.appendix.text.blocks import Document, Figure, Table, paragraph
+from mlkit.appendix.text.blocks import FULL_WIDTH, Document, Figure, Table, paragraph
 from mlkit.appendix.text.references import REFERENCES
 
 FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
@@ -46,9 +46,9 @@ def _items(document: Document) -> Iterator[dict]:
             if isinstance(block, Table):
                 yield {"caption": document.caption(block), "rows": block.rows, "left": block.left}
             elif isinstance(block, Figure):
-                yield {"caption": document.caption(block), "picture": f"/figures/{block.key}.pdf"}
+                picture = {"picture": f"/figures/{block.key}.pdf", "width": block.width / FULL_WIDTH}
+                yield {"caption": document.caption(block)} | picture
             else:
                 lead, text = paragraph(block)
                 yield {"lead": lead, "text": document.resolved(text)}
-    yield {"heading": "References"}
-    yield from ({"reference": str(REFERENCES[key])} for key in document.cited)
+    yield {"references": [str(REFERENCES[key]) for key in document.cited]}

@@ -9,7 +9,7 @@ from IPython.display import display
 
 from mlkit.appendix.results import Results
 from mlkit.appendix.text import sections
-from mlkit.appendix.text.blocks import Document, Figure, Table, paragraph, plain
+from mlkit.appendix.text.blocks import FULL_WIDTH, Document, Figure, Table, paragraph, plain
 from mlkit.appendix.text.references import REFERENCES
 from mlkit.errors import InputError
 from mlkit.names import look_up
@@ -51,7 +51,7 @@ def displays(document: Document, heading: str) -> Iterator[tuple[dict, dict]]:
     for output in _outputs(document, heading):
         if isinstance(output, Figure):
             picture = {"image/png": b64encode(output.picture("png")).decode()}
-            yield picture | {"text/plain": f"<{output.key}>"}, {"image/png": {"width": WIDTH}}
+            yield picture | {"text/plain": f"<{output.key}>"}, {"image/png": {"width": _pixels(output)}}
         else:
             yield {"text/html": output}, {}
 
@@ -65,10 +65,14 @@ def write(document: Document, folder: Path) -> None:
             if isinstance(output, Figure):
                 source = f"data:image/png;base64,{b64encode(output.picture('png')).decode()}"
                 alt = escape(plain(output.caption))
-                output = f'<img width="{WIDTH}" alt="{alt}" src="{source}">'
+                output = f'<img width="{_pixels(output)}" alt="{alt}" src="{source}">'
             body.append(output)
     page = PAGE.format(title=escape(document.title), body="\n".join(body))
     (folder / "appendix.html").write_bytes(page.encode())
+
+
+def _pixels(figure: Figure) -> int:
+    return round(WIDTH * figure.width / FULL_WIDTH)
 
 
 def _outputs(document: Document, heading: str) -> Iterator[str | Figure]:

@@ -9,15 +9,17 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 import matplotlib.figure
+import matplotlib.image
 import matplotlib.style
 import pandas as pd
 
 from mlkit.appendix.text.references import REFERENCES
-from mlkit.plots.style import STYLE
+from mlkit.plots.style import STYLE, literal
 
 MARK = re.compile("\0(cite|ref) (\\w+)\0")
 CONTROLS = re.compile("[\0-\x1f\x7f-\x9f]")
-MOST_ROWS = 32
+MOST_ROWS, FULL_WIDTH = 32, 7.2
+FONTS = {"sans": "DejaVu Sans", "serif": "DejaVu Serif", "times": "STIXGeneral"}  # matplotlib's own
 
 
 def cite(key: str) -> str:
@@ -48,6 +50,11 @@ def listed(items: Iterable[object]) -> str:
 def number(value: float, sign: str = "") -> str:
     """Write a score or difference to three places, with a true minus sign."""
     return f"{round(value, 3) + 0.0:{sign}.3f}".replace("-", "−")
+
+
+def rounded(value: float, digits: int = 2) -> str:
+    """Write any number to so many significant digits, without an exponent."""
+    return f"{float(f'{value:.{digits}g}'):,.10f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
 def estimate(row: Any, column: str = "score") -> str:
@@ -95,23 +102,41 @@ class Table:
 
 @dataclass
 class Figure:
-    """`draw` is given one set of axes for each of the `panels`. `height` is in inches."""
+    """`draw` is given one set of axes for each of the `panels`. Its size is in inches."""
 
     key: str
     caption: str
     draw: Callable[..., object]
     height: float
     panels: int = 1
+    width: float = FULL_WIDTH
+    style: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, list[str]] = field(default_factory=dict)
     saved: dict[str, bytes] = field(default_factory=dict)
+
+    def restyle(self, font: str, size: float, own: dict[str, Any], picture: bytes | None) -> None:
+        """Take the author's font and, from `[figures.NAME]`, their size, words or own picture."""
+        self.style = {"font.family": FONTS[font], "font.size": size, "legend.fontsize": size - 1}
+        self.labels = {axis: own[axis] for axis in ("xlabel", "ylabel") if own.get(axis)}
+        self.caption, self.width = own.get("caption") or self.caption, own.get("width") or self.width
+        if picture:
+            pixels = matplotlib.image.imread(BytesIO(picture))
+            self.height = min(self.width * pixels.shape[0] / pixels.shape[1], 9)
+            self.panels, self.draw = 1, lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off"))
+        self.height = own.get("height") or self.height
 
     def picture(self, form: str) -> bytes:
         """Return the figure as "pdf" or "png", the same whatever the user's own settings."""
         if form not in self.saved:
-            style = ["default", STYLE, {"pdf.fonttype": 42}]
+            style = ["default", STYLE, self.style, {"pdf.fonttype": 42}]
             with matplotlib.style.context(style), warnings.catch_warnings():  # type: ignore[arg-type]
                 warnings.filterwarnings("ignore", "Glyph|constrained_layout")
-                figure, buffer = matplotlib.figure.Figure(figsize=(7.2, self.height)), BytesIO()
-                self.draw(*figure.subplots(1, self.panels, squeeze=False).flat)
+                figure, buffer = matplotlib.figure.Figure((self.width, self.height)), BytesIO()
+                panels = figure.subplots(1, self.panels, squeeze=False)[0]
+                self.draw(*panels)
+                for axis, labels in self.labels.items():
+                    for ax, label in zip(panels, labels, strict=False):
+                        ax.set(**{axis: literal(label)})
                 undated = {"CreationDate": None} if form == "pdf" else {}
                 figure.savefig(buffer, format=form, dpi=150, metadata=undated)
             self.saved[form] = buffer.getvalue()

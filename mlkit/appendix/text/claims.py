@@ -1,122 +1,127 @@
 """The sentences that interpret results. Each claims only what its test supports."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from mlkit.appendix.results import Results
 from mlkit.appendix.text.blocks import estimate, listed, number, p_value
-
-LEVEL = 0.05
+from mlkit.evaluation.signal import LEVEL
 
 
 def signal(results: Results) -> bool:
-    """Tell whether the primary model beat chance: by its interval, and by any permutation test."""
-    test = results.tables.get("permutation_test")
-    above = results.summary.loc[results.plan.primary, "low"] > 0.5
-    return bool(above and (test is None or test["p"].item() <= LEVEL))
-
-
-def leads(results: Results) -> list[str]:
-    """List the other models that beat chance after adjustment."""
-    return [n for n in _supported(results.against_chance, +1) if n != results.plan.primary]
+    """Tell whether the features were shown to tell more than the nuisance variables."""
+    return "signal" in results.tables and bool(results.signal["p"].item() <= LEVEL)
 
 
 def headline(results: Results) -> str:
-    plan, row = results.plan, results.summary.loc[results.plan.primary]
-    text = (
-        f"The primary model, {plan.primary}, had a cross-validated area under the ROC curve (AUC) "
-        f"of {number(row['score'])}, with a 95% interval from {number(row['low'])} to "
-        f"{number(row['high'])}; chance gives 0.5. "
-    )
-    p = results.permutation_test["p"].item() if plan.permutations else None
-    if p is None:
-        text += "No permutation test was run. "
-    else:
-        least = ", the smallest possible" if p < 1.5 / (plan.permutations + 1) else ""
-        text += f"With {plan.permutations:,} permutations of the labels, {_p(p)}{least}. "
-    if signal(results):
-        return text + "The model predicts better than chance."
-    if p is not None and 1 / (plan.permutations + 1) > LEVEL:
-        text += "So few permutations cannot reach the 5% level. "
-    elif p is not None and (p <= LEVEL or row["low"] > 0.5):
-        text += "The interval and the test disagree, so the evidence is inconclusive. "
-    if found := leads(results):
-        return text + (
-            f"The primary model was not shown to beat chance. Of the others, {listed(found)} did "
-            "in an adjusted test; that is a lead to confirm on new samples."
+    """Give the verdict of the signal test, and then the primary model's score."""
+    study, score = results.study, results.study.outcome.score
+    raw, model = results.summary.loc[results.plan.primary], results.title(results.plan.primary)
+    scored = f"The primary model, {model}, had a cross-validated {score.name} of"
+    chance = f"Chance gives {score.chance:g}, and brackets hold 95% intervals."
+    if "signal" not in results.tables:  # format 1 has only a permutation test
+        return f"{scored} {estimate(raw)}. {chance} It was not tested against nuisance variables."
+    if study.confounded_with:
+        return (
+            f"“{study.target}” cannot be told apart from {listed(study.confounded_with)}. Whatever "
+            "predicts the one predicts the other, so no claim can be made about the features."
         )
-    return text + (
-        "No model was shown to beat chance. This does not prove that there is no signal: the "
-        "intervals show how large a one could have been missed."
+    found, than = results.signal.iloc[0], study.adjusted_for
+    if than:
+        verdict = "tell more" if signal(results) else "were not shown to tell more"
+        verdict += f" about “{study.target}” than {listed(than)} can"
+    else:
+        verdict = f"{'predict' if signal(results) else 'were not shown to predict'} “{study.target}”"
+    text = f"The features {verdict} ({_p(found['p'])}). {scored} {estimate(found)}"
+    if round(found["score"], 2) != round(raw["score"], 2):
+        text += f" when adjusted for {'them' if len(than) > 1 else 'that'}, and {estimate(raw)} when not"
+    text += f". {chance}"
+    if not signal(results):
+        text += (
+            " That interval describes the score, and is no test: the test found too little evidence."
+            if found["low"] > score.chance
+            else " This does not prove that there is no signal, only that none was found."
+        )
+    elif found["low"] <= score.chance:
+        text += " So there is a signal, but how well this model predicts is uncertain."
+    return text
+
+
+def qualifications(results: Results) -> list[str]:
+    """List whatever else would change the reading of the headline."""
+    found = [added_value(results), batch_left_out(results), *external(results)]
+    return [*filter(None, found), *results.study.remarks]
+
+
+def added_value(results: Results) -> str:
+    if "added_value" not in results.tables:
+        return ""
+    row, study = results.added_value.iloc[0], results.study
+    return (
+        f"The covariates alone ({listed(study.covariates)}) scored {number(row['alone'])}, and with "
+        f"the features {number(row['together'])}: a gain of {estimate(row, 'difference')}."
     )
+
+
+def batch_left_out(results: Results) -> str:
+    if "batch_held_out" not in results.tables:
+        return ""
+    row = results.batch_held_out.iloc[0]
+    return (
+        f"With each of {row['batches']:.0f} batches (“{results.study.batch}”) left out in turn, the "
+        f"primary model scored {estimate(row)}."
+    )
+
+
+def external(results: Results) -> list[str]:
+    if "external" not in results.tables:
+        return []
+    counts = results.external_flow.loc[["Analysed"]].set_index("cohort")["samples"]
+    return [
+        f"In the {'' if row['cohort'] == 'external' else 'external '}cohort “{row['cohort']}”, of "
+        f"{counts[row['cohort']]:,} samples, it scored {estimate(row)}."
+        for _, row in results.external.iterrows()
+    ]
 
 
 def rivals(results: Results) -> str:
     """Say which models differ from the primary one."""
     if "differences" not in results.tables:
         return ""
-    return _contrast(results.differences, results.plan.primary, "other model")
+    return _contrast(results.differences, "the primary model", "other model", results.title)
 
 
 def below_chance(results: Results) -> str:
-    low = results.summary.index[results.summary["high"] < 0.5]
+    low = results.summary.index[results.summary["high"] < results.study.outcome.score.chance]
     if low.empty:
         return ""
     return (
-        f"For {listed(low)}, the whole interval lies below 0.5. Cross-validation can do that on a "
-        "small study with no signal, so it is not evidence of a reversed effect, and differences "
-        "from such a score overstate what another model adds."
+        f"For {listed(map(results.title, low))}, the whole interval lies below chance. A model that "
+        "fits noise can do that, so it is not evidence of a reversed effect."
     )
 
 
 def integration(results: Results) -> str:
-    return _contrast(results.integration, "the best single table", "way of combining the tables")
+    kind = "way of combining the tables"
+    return _contrast(results.integration, "the best single table", kind, results.title)
 
 
 def sources(results: Results) -> str:
     if needed := _supported(results.sources.rename(columns={"loss": "difference"}), +1):
-        return f"Leaving out {' or '.join(needed)} lowered the AUC of mkl, in an adjusted test."
+        return f"Leaving out {' or '.join(needed)} lowered the score, in an adjusted test."
     return (
-        "No table was shown to be needed: leaving any one out did not lower the AUC of mkl by more "
-        "than chance could. Tables that carry the same signal cover for each other."
+        "No table was shown to be needed: leaving any one out did not lower the score by more than "
+        "chance could. Tables that carry the same signal cover for each other."
     )
 
 
-def baseline(results: Results, name: str) -> str:
-    """Say whether the primary model beat the "covariates" or the "batch" alone."""
-    if name not in results.summary.index:
-        return ""
-    study, row = results.study, results.summary.loc[name]
-    what = listed(study.covariates) if name == "covariates" else study.batch
-    text = f"The {name} alone ({what}) gave an AUC of {estimate(row)}, "
-    if name in _supported(results.baselines, -1):
-        text += "which the primary model beat in an adjusted test."
-    elif name in _supported(results.baselines, +1):
-        text += "which beat the primary model in an adjusted test."
-    else:
-        text += "which the primary model was not shown to beat in an adjusted test."
-    if row["low"] > 0.5:
-        text += f" The {name} can thus predict the label, and may account for any model's score."
-    return text
-
-
-def external(results: Results) -> str:
-    if "external" not in results.tables:
-        return ""
-    row, count = results.external.iloc[0], results.external_flow.loc["Analysed", "samples"]
-    verdict = "lies above" if row["low"] > 0.5 else "does not lie above"
-    return (
-        f"On an external cohort of {count:,} samples, the primary model had an AUC of "
-        f"{estimate(row)}. That interval {verdict} chance."
-    )
-
-
-def _contrast(table: pd.DataFrame, against: str, kind: str) -> str:
-    better, worse = _supported(table, +1), _supported(table, -1)
+def _contrast(table: pd.DataFrame, against: str, kind: str, title: Callable[[str], str]) -> str:
+    better, worse = ([*map(title, _supported(table, sign))] for sign in (+1, -1))
     if not better and not worse:
-        return f"In adjusted tests, no {kind} was shown to be better or worse than {against}."
+        return f"No {kind} was shown to be better or worse than {against}."
     found = [f"{listed(n)} did {how}" for n, how in [(better, "better"), (worse, "worse")] if n]
-    rest = f" No {kind} was shown to be better." if not better else ""
-    return f"In adjusted tests, {' and '.join(found)} than {against}.{rest}"
+    return f"In adjusted tests, {' and '.join(found)} than {against}."
 
 
 def _supported(table: pd.DataFrame, sign: int) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from mlkit.appendix.results import Results
-from mlkit.appendix.text.blocks import Block, Paragraph, Table, cite, listed, plain, ref
+from mlkit.appendix.text.blocks import Block, Paragraph, Table, cite, listed, plain, ref, rounded
+from mlkit.appendix.text.outcomes import wording
 
 LEADS = {"laboratory": "Laboratory methods"}
 SOFTWARE = ["Python", "mlkit", "NumPy", "SciPy", "pandas", "scikit-learn"]
@@ -30,20 +31,20 @@ def samples(results: Results) -> Iterator[Block]:
     unit = "The samples were declared to be independent of each other."
     if study.group:
         unit = f"Samples with the same “{study.group}” formed a group, which was never divided."
-    if related := getattr(study, "related", 0):
+    if related := study.related:
         unit = (unit if study.group else "") + (
             f" The features showed {related:,} further pairs of samples to be copies, near copies "
             "or first-degree relatives, and each pair was kept in one group."
         )
     yield (
         f"{ref('flow')} accounts for every sample in the files, {ref('measurements')} describes "
-        f"the measurements, and {ref('cohort')} the classes. {unit}"
+        f"the measurements, and {ref('cohort')} the samples. {unit} {wording(results).follow_up}"
     )
     yield flow("flow", "Sample flow.", results.flow)
     cells = tables.astype(dict.fromkeys(["features", "samples", "missing"], object)).map(_count)
     caption = "Tables of features, with the number of values missing among the analysed samples."
     yield Table("measurements", caption, _titled(cells), ("Kind", "Units"))
-    yield cohort("cohort", f"The samples, by “{study.target}”.", results.cohort, study.positive)
+    yield cohort("cohort", "The samples" + f", by “{study.target}”" * bool(study.classes) + ".", results.cohort, study.positive)
 
 
 def flow(key: str, caption: str, steps: pd.DataFrame) -> Table:
@@ -64,7 +65,7 @@ def cohort(key: str, caption: str, rows: pd.DataFrame, positive: str | None) -> 
             heading = f"{name}: {level}"
             cell = f"{count:,.0f} ({count / totals.loc[row['class'], 'count']:.0%})"
         else:
-            median, lower, upper = (_rounded(row[k], 3) for k in ("median", "lower", "upper"))
+            median, lower, upper = (rounded(row[k], 3) for k in ("median", "lower", "upper"))
             heading, cell = name, f"{median} ({lower} to {upper})"
         label = row["class"] + (" (positive)" if row["class"] == positive else "")
         columns.setdefault(label, {})[heading] = cell.replace("nan (nan to nan)", "–")
@@ -74,49 +75,74 @@ def cohort(key: str, caption: str, rows: pd.DataFrame, positive: str | None) -> 
             cells.unstack().to_frame("").set_axis([f"{c}, {r}" for c in cells for r in cells.index])
         )
     if (rows["variable"] != "").any():
-        caption += " Cells give samples (share of the class), or the median (quartiles)."
+        caption += " Cells give samples (percentage of the column), or the median (quartiles)."
         caption += "" if (rows["level"] == "(missing)").any() else " No value here is missing."
     return Table(key, caption, cells)
 
 
 def methods(results: Results) -> Iterator[Block]:
-    plan, study = results.plan, results.study
+    plan, study, words = results.plan, results.study, wording(results)
     whole = " No split, inner or outer, divided a group." if study.groups else ""
     yield Paragraph(
         "Design.",
-        f"Every model was scored on the same {plan.folds} stratified folds, drawn "
-        f"{_times(plan.repeats)} from seed {plan.seed}. Within each training set, "
-        f"{' or '.join(map(str, study.inner_folds))} inner folds chose the setting with the "
-        "highest mean AUC (of equals, the simplest), so that the held-out samples had no part in "
-        f"tuning{cite('cawley2010')}.{whole} Scores from the inner folds also fitted a logistic "
-        "calibration, which turns scores into probabilities without changing their order.",
+        f"Every model was scored on the same {plan.folds} folds, balanced on {words.folds} and "
+        f"drawn {_times(plan.repeats)} from seed {plan.seed}. Any hyperparameter was chosen within "
+        f"each training set, by the highest mean score over {' or '.join(map(str, study.inner_folds))} "
+        "inner folds (of equals, the simplest), so that the held-out samples had no part in "
+        f"tuning{cite('cawley2010')}.{whole}",
     )
     yield from _preparation(results)
     yield from _models(results)
-    averaged = "" if study.positive else " Each is the mean over classes, set against the rest."
     yield Paragraph(
-        "Measures.",
-        "Measures were computed in each held-out fold, and then averaged. The AUC is the chance "
-        f"that a positive sample is ranked above a negative one{cite('hanley1982')}. For "
-        "sensitivity and specificity, a sample was called as the class whose probability most "
-        f"exceeded that class's share of the training set.{averaged} The Brier score is the mean "
-        f"squared error of the probabilities{'' if study.positive else ', summed over classes'}, "
-        "so lower is better.",
+        "Measures.", f"Measures were computed in each held-out fold, and then averaged. {words.methods}"
     )
     yield Paragraph(
         "Uncertainty.",
         "Folds share training samples, so standard errors were widened to allow for "
         f"the overlap{cite('nadeau2003')}. Intervals and tests use the t distribution with "
-        f"{study.degrees_of_freedom} degrees of freedom. An interval for an AUC is bent, as "
-        "Wilson's is for a proportion, to stay between 0 and 1, and is never narrower than one "
-        f"test set of this study's size would give{cite('hanley1982')}. "
+        f"{study.degrees_of_freedom} degrees of freedom. {words.interval} "
         "Models were compared fold by fold, with two-sided tests at the 5% level. Folds can agree "
         "by luck, so the half-width of a difference's interval was taken as at least 0.5 divided "
-        "by the number of independent units in the smallest class, and p was raised to match. The "
-        f"p-values in each table were adjusted together by Holm's method{cite('holm1979')}; the "
-        "intervals were not.",
+        "by the number of independent units (those of the smallest class, or those with an event, "
+        "where that applies), and p was raised to match. The p-values in each table were adjusted "
+        f"together by Holm's method{cite('holm1979')}; the intervals were not.",
     )
-    yield Paragraph("The test of a signal.", _permutation(plan, study))
+    if "signal" in results.tables:
+        yield from _signal(results)
+    if plan.permutations:
+        yield Paragraph("Permutations.", _permutation(plan, study))
+
+
+def _signal(results: Results) -> Iterator[Block]:
+    study, resamples = results.study, results.signal["resamples"].item()
+    adjusted = "No nuisance variable was declared or found, so the outcome was only centred."
+    if study.adjusted_for:
+        adjusted = (
+            f"The outcome was modelled from the nuisance variables ({listed(study.adjusted_for)}), "
+            "with a linear spline for each number, and they were projected out of the features."
+        )
+    yield Paragraph(
+        "The test of a signal.",
+        f"{adjusted} Two kinds of statistic were taken of the residuals: their correlation with "
+        "held-out kernel ridge predictions, and their largest correlation with any one feature. The "
+        f"smallest of those p-values was set against {resamples:,.0f} outcomes drawn with no signal"
+        f"{', group by group' * bool(study.groups)}. The features are said to tell more only if p is "
+        "at most 0.05."
+        + (
+            " For the adjusted score, the nuisance variables' part was taken out of the held-out "
+            "predictions by least squares"
+            + ", and each sample was weighted by the size of its residual" * bool(study.classes)
+            + "."
+        )
+        * bool(study.adjusted_for)
+        + " What the features add to the covariates was found by fitting one model to both, and to "
+        "the covariates alone, on the same folds." * bool(study.covariates),
+    )
+    yield Paragraph(
+        "Single features.",
+        "Each feature's ranks were tested against the same residuals by a score test that counts "
+        "each group once, and the false discovery rate is Benjamini and Hochberg's.",
+    )
 
 
 def _preparation(results: Results) -> Iterator[Block]:
@@ -124,17 +150,17 @@ def _preparation(results: Results) -> Iterator[Block]:
         "Preprocessing.",
         "Each step was learned from the training samples alone, in every inner and outer fold.",
     )
-    shared = results.preparation.groupby(["table", "steps"], sort=False)["model"].agg(listed)
+    shared = results.preparation.groupby(["table", "steps"], sort=False)["model"].agg(lambda names: listed(map(results.title, names)))
     by_steps = shared.reset_index().groupby(["model", "steps"], sort=False)["table"].agg(listed)
     for (models, steps), tables in by_steps.items():
         yield f"In {tables}, for {models}: {steps}."
     text = ""
     if results.preparation["steps"].str.contains("the kernel was").any():
         text += " Each table's own kernel was centred, and scaled to variance 1."
-    if len(results.measurements) > 1 and "abundance" in set(results.measurements["kind"]):
+    if len(results.measurements) > 1 and "mkl" in results.summary.index and "abundance" in set(results.measurements["kind"]):
         text += (
-            " Since a kernel on abundances uses the labels, kernel weights were learned on each "
-            "half of a training set with kernels built from the other half's labels, and averaged."
+            " Since Sparse MKL's kernel on abundances uses the labels, its weights were learned on "
+            "each half of a training set with kernels built from the other half's labels, and averaged."
         )
     if (results.measurements["samples"] < results.study.samples).any():
         text += (
@@ -148,55 +174,47 @@ def _models(results: Results) -> Iterator[Block]:
     def sentence(roles: str) -> str:
         rows = results.methods[results.methods["role"].isin(roles.split())]
         names = rows.reset_index().groupby(["description", "reference"], sort=False)["model"]
-        parts = [f"{listed(n)}, {text}{cite(key)}" for (text, key), n in names]
+        parts = [f"{listed(map(results.title, n))}, {text}{cite(key)}" for (text, key), n in names]
         return "; ".join(parts)
 
     yield Paragraph(
         "Models.",
-        f"The models were: {sentence('model')}. The primary model, {results.plan.primary}, was "
+        f"The models were: {sentence('model')}. The primary model, {results.title(results.plan.primary)}, was "
         "fixed by the settings of the run, not picked from its results. The baselines were: "
         f"{sentence('baseline')}."
-        + (f" {ref('grids')} gives the settings tried and chosen." if len(results.grids) else ""),
+        + (f" {ref('grids')} gives the hyperparameters tried and chosen." if len(results.grids) else ""),
     )
     if added := sentence("integration source"):
-        tuned = "Each table's own machine chose C from the same grid as mkl."
-        yield Paragraph("Integration.", f"With several tables, these were added: {added}. {tuned}")
+        yield Paragraph("Integration.", f"With several tables, these were added: {added}.")
     if len(grids := results.grids):
         cells = {
-            "Setting": grids["setting"],
+            "Tuned": grids["setting"],
             "Values": grids["values"],
-            "From": grids["lowest"].map(_rounded),
-            "To": grids["highest"].map(_rounded),
-            "Median choice": grids["chosen"].map(_rounded),
+            "From": grids["lowest"].map(rounded),
+            "To": grids["highest"].map(rounded),
+            "Median choice": grids["chosen"].map(rounded),
             "Lowest": grids["at_lowest"],
             "Highest": grids["at_highest"],
         }
         caption = (
-            "Settings tried and chosen. A larger C is a weaker penalty. Grids that are scaled to "
+            "Hyperparameters tried and chosen. A larger C is a weaker penalty. Grids that are scaled to "
             "the data differ between folds, and their whole span is given. The last two columns "
             f"count the folds, of {results.plan.folds * results.plan.repeats}, that chose an end "
             "of the grid."
         )
-        table = pd.DataFrame(cells).set_axis(grids["model"].rename("Model"))
-        yield Table("grids", caption, table, ("Setting",))
+        table = pd.DataFrame(cells).set_axis(grids["model"].map(results.title).rename("Model"))
+        yield Table("grids", caption, table, ("Tuned",))
 
 
 def _permutation(plan: Any, study: Any) -> str:
-    rule = "The primary model is said to beat chance only if its interval lies above 0.5"
-    if not plan.permutations:
-        return f"{rule}."
     how = "between samples"
     if study.groups:
         how = "between whole groups"
-        how += ", or within those that hold several classes" * study.labels_vary_in_groups
+        how += ", or within those whose outcome varies" * study.labels_vary_in_groups
     within = ", and never from one batch to another" if study.batch else ""
     return (
-        f"The labels were shuffled {_times(plan.permutations)}, {how}{within}. Each time, one "
-        "repeat of the whole procedure, tuning included, was run for the primary model"
-        f"{cite('ojala2010')}. The p-value is (1 + k)/{plan.permutations + 1:,}, where k shuffles "
-        "scored at least as high as "
-        f"{'the first repeat did with ' * (plan.repeats > 1)}the real labels. "
-        f"{rule} and p is at most 0.05."
+        f"The outcome was shuffled {_times(plan.permutations)}, {how}{within}. Each time, one repeat "
+        f"of the whole procedure, tuning included, was run for the primary model{cite('ojala2010')}."
     )
 
 
@@ -206,15 +224,10 @@ def limitations(results: Results) -> Iterator[Block]:
         "Cross-validation estimates how a procedure would do on new samples like these, from the "
         "same population and laboratory. The intervals are approximate. They allow neither for "
         "anything done to the tables before they were read, nor for other analyses of the same "
-        "samples. Predicting a label does not show what causes it."
+        "samples. Predicting an outcome does not show what causes it."
     )
     if "external" not in results.tables:
         text += " No model was tested on an independent cohort."
-    if "abundance" in set(results.measurements["kind"]):
-        text += (
-            " The analysis did not itself rarefy the abundances. If sequencing depth differs "
-            f"between the classes ({ref('cohort')}), a model could learn that as signal."
-        )
     if not results.study.batch:
         text += " No batch was declared, so batch effects were not checked."
     if not results.study.covariates:
@@ -233,6 +246,8 @@ def rerunning(results: Results) -> Iterator[Block]:
         "prediction and fold assignment in results/, and the version of every package in "
         f"requirements.txt. Given the files in {ref('inputs')}, the command “mlkit verify” checks "
         "them, repeats the analysis, and compares every number."
+        + " The code is archived in code/, and README.txt has the one command that installs it all "
+        "and verifies the folder." * ("signal" in results.tables)
     )
     cells = pd.DataFrame(files).set_index("name")["sha256"].str[:16].to_frame("SHA-256")
     caption = "Input files, with the first 16 digits of their checksums."
@@ -245,10 +260,6 @@ def _titled(table: pd.DataFrame) -> pd.DataFrame:
 
 def _count(value: object) -> str:
     return value if isinstance(value, str) else f"{value:,}"
-
-
-def _rounded(value: float, digits: int = 2) -> str:
-    return f"{float(f'{value:.{digits}g}'):,.10f}".rstrip("0").rstrip(".").replace("-", "−")
 
 
 def _times(count: int) -> str:

@@ -1,0 +1,86 @@
+"""Each feature's own association with the outcome, adjusted for the nuisance variables."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+from scipy.linalg import orth
+
+from mlkit.models.sources import Layout, Source
+from mlkit.preprocessing import Ranks, filled
+from mlkit.study import Study
+
+FEATURES_AT_ONCE = 5000
+
+
+def associations(study: Study) -> pd.DataFrame:
+    """Return each feature's `effect`, `p` and `q`, and the `level` and `class` that they are for.
+
+    The effect is the correlation of the feature's ranks with the outcome, after the nuisance
+    variables have been taken out of both. Of a category's levels, or of several classes, the
+    strongest is given, and its p-value is multiplied by their number.
+    """
+    X, outcome, basis = study.nuisance.features, study.outcome, study.nuisance.basis
+    layout, space = Layout(X, study.blocks, study.kinds), orth(basis.T, rcond=1e-9)
+    residuals = outcome.null_model(basis).residuals.T
+    residuals = residuals - space @ (space.T @ residuals)
+    units = np.arange(len(X)) if study.groups is None else pd.factorize(study.groups)[0]
+
+    parts = []
+    for source in layout.sources(X, new=False):
+        values, names, codes = measured_values(source)
+        levels = [
+            "" if np.isnan(code) else layout.levels[name][int(code)]
+            for name, code in zip(names.tolist(), codes.tolist(), strict=True)
+        ]
+        for start in range(0, len(names), FEATURES_AT_ONCE):
+            block = slice(start, start + FEATURES_AT_ONCE)
+            ranks = filled(Ranks().learn_and_apply(values[:, block]), np.array(0.5))
+            ranks -= space @ (space.T @ ranks)
+            for label, r in zip(outcome.target_names, residuals.T, strict=True):
+                effect, p = _score_test(ranks, r, units, space.shape[1])
+                found = {"effect": effect, "p": p, "level": levels[block], "class": str(label)}
+                parts.append(pd.DataFrame(found, names[block]))
+
+    tests = pd.concat(parts).round({"effect": 12})
+    by_feature = tests.groupby(level=0)
+    mirrored = by_feature["level"].transform("nunique") == 2  # two levels are one test
+    tests = tests[~(mirrored & (tests["level"] == by_feature["level"].transform("min")))]
+    tests["p"] = (tests["p"] * tests.groupby(level=0)["p"].transform("size")).clip(upper=1)
+    table = tests.iloc[np.lexsort([-tests["effect"].abs(), tests["p"]])]
+    table = table[~table.index.duplicated()]
+    if study.nuisance.confounded_with:
+        table = table.assign(effect=0.0, p=1.0)
+    table.insert(2, "q", stats.false_discovery_control(table["p"]))
+    untested = {"effect": 0.0, "p": 1.0, "q": 1.0, "level": "", "class": ""}
+    table = table.reindex(table.index.append(X.columns.difference(table.index))).fillna(untested)
+    needed = {"level": table["level"].any(), "class": len(outcome.target_names) > 1}
+    return table.drop(columns=[name for name in needed if not needed[name]]).rename_axis("feature")
+
+
+def measured_values(source: Source) -> tuple[np.ndarray, pd.Index, np.ndarray]:
+    """Return a source as trees see it, with each column's feature and the code of its level."""
+    preparation = source.preparation(scaled=False)
+    values = preparation.learn(source.values)
+    return values, source.features[preparation.origin], preparation.levels
+
+
+def _score_test(
+    features: np.ndarray, residuals: np.ndarray, units: np.ndarray, fitted: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Test that each column is uncorrelated with the residuals, counting each group once.
+
+    The statistic's variance is the larger of two: that seen among the groups' contributions, which
+    holds for any design, and that expected of exchangeable groups, which holds for rare features.
+    """
+    count, totals = units.max() + 1, residuals @ features
+    summing = sparse.csr_array((np.ones(len(units)), (units, np.arange(len(units)))))
+    seen = np.sum((summing @ (features * residuals[:, None])) ** 2, axis=0)
+    mean_residuals = summing @ residuals / np.bincount(units)
+    expected = np.mean(mean_residuals**2) * np.sum((summing @ features) ** 2, axis=0)
+    lengths = np.linalg.norm(features, axis=0)
+    totals = np.where(lengths > 1e-6, totals, 0.0)  # the nuisance variables explain all of it
+
+    freedom = max(count - fitted - 1, 1)
+    squared = (totals**2 / (count * np.maximum(seen, expected) + 1e-300)).clip(0, 1 - 1e-12)
+    p = 2 * stats.t.sf(np.sqrt(freedom * squared / (1 - squared)), freedom)
+    return totals / (lengths * np.linalg.norm(residuals) + 1e-300), p
