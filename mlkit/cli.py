@@ -66,7 +66,9 @@ def _parser() -> argparse.ArgumentParser:
         fitting.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     predict = command(_predict)
     predict.add_argument("study", help=STUDY)
-    predict.add_argument("new", nargs="?", type=Path, help="a table, or a TOML file that lists some")
+    predict.add_argument(
+        "new", nargs="?", type=Path, help="a table, or a TOML file that lists some"
+    )
     predict.add_argument("-o", "--output", type=Path, metavar="FILE", help="a new CSV file")
     predict.add_argument("--model", help="by default, the primary model")
     predict.add_argument("--coefficients", type=Path, metavar="FILE", help="write a linear model")
@@ -121,7 +123,13 @@ def _appendix(args: argparse.Namespace) -> None:
         results = folder.build(args.study, args.output, args.jobs, **settings)
     written = f"Wrote {Path(args.output, 'appendix.pdf')}, and its other forms beside it."
     shown = results.with_display_names()
-    print(claims.headline(shown), *claims.qualifications(shown), written, *folder.to_do(results), sep="\n\n")
+    print(
+        claims.headline(shown),
+        *claims.qualifications(shown),
+        written,
+        *folder.to_do(results),
+        sep="\n\n",
+    )
 
 
 def _verify(args: argparse.Namespace) -> int:

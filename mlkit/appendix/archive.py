@@ -45,7 +45,9 @@ def write(folder: Path) -> None:
         f"{info}/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
     digests = (urlsafe_b64encode(sha256(c).digest()).decode().rstrip("=") for c in files.values())
-    record = [f"{n},sha256={d},{len(c)}\n" for (n, c), d in zip(files.items(), digests, strict=True)]
+    record = [
+        f"{n},sha256={d},{len(c)}\n" for (n, c), d in zip(files.items(), digests, strict=True)
+    ]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
     (folder / "code").mkdir()
     with ZipFile(folder / wheel_name(version), "w") as wheel:

@@ -25,6 +25,8 @@ def predict(
     trained, plan = inputs.study(), inputs.plan
     name = checked(trained, plan.model_copy(update={"primary": model or plan.primary}), None)[0]
     if new:
+        if isinstance(inputs.source, str):
+            raise InputError("To predict new samples, give the study as a study.toml.")
         tables = io.read_new_samples(inputs.source, new, trained)
         like_training(trained, tables)  # to refuse them before the fit, and not after
     entry = planned(trained, [name], plan.folds, 1, plan.seed, integration=False)[1][name]

@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PIL import Image
 
-from mlkit import datasets, io, lab
+from mlkit import datasets, io
 from mlkit.appendix import archive
 from mlkit.appendix.archive import DISTRIBUTION
 from mlkit.errors import InputError
@@ -61,7 +61,9 @@ class Inputs:
             try:
                 Image.open(path).convert("RGBA").save(picture := BytesIO(), "png")
             except OSError as error:
-                raise InputError(f"Give figure {key} as a PNG, JPEG or TIFF file: {error}") from None
+                raise InputError(
+                    f"Give figure {key} as a PNG, JPEG or TIFF file: {error}"
+                ) from None
             found[key] = picture.getvalue()
         return found
 
@@ -133,7 +135,8 @@ def requirements(versions: dict[str, str]) -> str:
     pins = [f"{name}=={v}\n" for name, v in versions.items() if name not in NOT_PACKAGES]
     return (
         f"# Python {versions['python']} and mlkit {versions['mlkit']}. To install them all:\n"
-        f"#   pip install -r requirements.txt {archive.wheel_name(versions['mlkit'])}\n" + "".join(pins)
+        f"#   pip install -r requirements.txt {archive.wheel_name(versions['mlkit'])}\n"
+        + "".join(pins)
     )
 
 
@@ -146,7 +149,8 @@ def instructions(manifest: dict[str, Any]) -> str:
         "To verify this appendix with the software that made it, install uv, and run here:\n\n"
         f"  {command}\n\n"
         f"The study must be at {manifest['inputs']['study']}; if it is not, add --study PATH.\n"
-        "That command runs the code archived in code/. Any other mlkit's `mlkit verify` runs nothing "
+        "That command runs the code archived in code/. Any other mlkit's `mlkit verify` runs "
+        "nothing "
         "from\nthis folder.\n"
     )
 

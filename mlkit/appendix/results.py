@@ -20,7 +20,17 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 RESTORE = "Restore it from a copy, or make the appendix again."
 FORMULA = re.compile(r"^(?![-+]\d+\.?\d*$)(?=[-+=@'])")  # what a spreadsheet would evaluate
-NAMED_FACTS = "target event classes positive group batch covariates adjusted_for confounded_with".split()
+NAMED_FACTS = [
+    "target",
+    "event",
+    "classes",
+    "positive",
+    "group",
+    "batch",
+    "covariates",
+    "adjusted_for",
+    "confounded_with",
+]
 BASELINES = {"chance": "Chance", "covariates": "Covariates alone", "batch": "Batch alone"}
 
 
@@ -98,14 +108,22 @@ class Results:
         def renamed(value: Any) -> Any:
             if isinstance(value, list):
                 return [*map(renamed, value)]
-            table, colon, feature = value.rpartition(":") if isinstance(value, str) else ("", "", "")
-            return names.get(value) or (table + colon + names[feature] if feature in names else value)
+            table, colon, feature = (
+                value.rpartition(":") if isinstance(value, str) else ("", "", "")
+            )
+            return names.get(value) or (
+                table + colon + names[feature] if feature in names else value
+            )
 
         tables = {}
         for key, table in self.tables.items():
-            text = table.select_dtypes(exclude="number").columns.difference(["model", "sample", "group"])
+            text = table.select_dtypes(exclude="number").columns.difference(
+                ["model", "sample", "group"]
+            )
             table = table.assign(**{column: table[column].map(renamed) for column in text})
-            table = table.rename(columns={f"probability_{a}": f"probability_{b}" for a, b in names.items()})
+            table = table.rename(
+                columns={f"probability_{a}": f"probability_{b}" for a, b in names.items()}
+            )
             tables[key] = table.rename(index=renamed) if table.index.name == "feature" else table
         facts = self.manifest["study"]
         study = facts | {key: renamed(facts[key]) for key in NAMED_FACTS}
@@ -181,13 +199,20 @@ def read(folder: str | Path) -> Results:
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
     own = [Path(folder, name) for name in manifest["files"] if re.match(r"results/.*png$", name)]
-    results = Results(manifest, tables, {path.stem: path.read_bytes() for path in own if path.is_file()})
+    results = Results(
+        manifest, tables, {path.stem: path.read_bytes() for path in own if path.is_file()}
+    )
     return _from_format_1(results) if manifest["format"] == 1 else results
 
 
 def _from_format_1(results: Results) -> Results:
     """Add what format 1 left unsaid: its outcome was classes, with at most one external cohort."""
-    study = {"outcome": {"kind": "classes"}, "event": None, "related": 0, "remarks": []}
+    study: dict[str, Any] = {
+        "outcome": {"kind": "classes"},
+        "event": None,
+        "related": 0,
+        "remarks": [],
+    }
     study |= {"adjusted_for": [], "confounded_with": []}
     settings = Plan().model_dump(include={"names", "figures", "font", "font_size"})
     results.manifest["study"] = study | results.manifest["study"]

@@ -13,18 +13,17 @@ from sklearn.base import clone
 
 from mlkit.errors import InputError, unknown
 from mlkit.evaluation import shuffling
+from mlkit.evaluation.association import associations
 from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.entries import Entry, entry_name
 from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
 from mlkit.evaluation.importance import importance_in_fold, reliance_in_fold
-from mlkit.evaluation.association import associations
-from mlkit.evaluation.transfer import trained_in
-from mlkit.study.depth import SEQUENCED
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
 from mlkit.evaluation.register import MODELS
 from mlkit.evaluation.signal import MOST_SAMPLES, Signal, adjusted_score, signal_p
 from mlkit.evaluation.statistics import Uncertainty, holm
+from mlkit.evaluation.transfer import trained_in
 from mlkit.names import as_list
 from mlkit.study import Study
 

@@ -62,10 +62,15 @@ def _undone(preparation: Preparation) -> tuple[pd.DataFrame, np.ndarray]:
             table = table.assign(in_total=in_total, offset=1 / step.size_)
         elif isinstance(step, steps.LogAndClip):
             bounds = pd.DataFrame({"low": step.low_, "high": step.high_})
-            table = bounds.where(bounds.abs() < 1e300).assign(offset=pd.Series(step.offset_, step.logged_))
+            table = bounds.where(bounds.abs() < 1e300).assign(
+                offset=pd.Series(step.offset_, step.logged_)
+            )
         elif isinstance(step, steps.GenotypeScaler):
             variance = 2 * step.frequency_ * (1 - step.frequency_)
-            table["centre"], scale = 2 * step.frequency_, np.sqrt(np.where(variance > 0, variance, np.inf))
+            table["centre"], scale = (
+                2 * step.frequency_,
+                np.sqrt(np.where(variance > 0, variance, np.inf)),
+            )
         elif isinstance(step, steps.Standardiser):
             table["centre"], scale = step.mean_ - shift, step.scale_
     return table, scale

@@ -46,7 +46,9 @@ def reliance_in_fold(job: Job, fold: Fold, compositions: list[Columns], seed: in
     table are shuffled all at once, and share what that loses equally.
     """
     [X] = job.tables.values()
-    most = int(np.clip(CELLS_IN_A_FOLD / len(fold.test) / X.shape[1], FEWEST_CLUSTERS, MOST_CLUSTERS))
+    most = int(
+        np.clip(CELLS_IN_A_FOLD / len(fold.test) / X.shape[1], FEWEST_CLUSTERS, MOST_CLUSTERS)
+    )
     train = _with_proportions(X.iloc[fold.train], compositions)
     clusters = _leading_clusters(train, job.outcome[fold.train].targets, most)
     sets = X.columns.groupby(clusters)

@@ -6,13 +6,12 @@ from sklearn.base import clone
 
 from mlkit.errors import InputError, some
 from mlkit.evaluation import formula
-from mlkit.models.linear import TunedLinear
 from mlkit.evaluation.entries import Entry
 from mlkit.evaluation.fold_fitting import table_for
 from mlkit.evaluation.statistics import one_test_set
+from mlkit.models.linear import TunedLinear
 from mlkit.outcomes.classes import ranking
 from mlkit.study import Study
-from mlkit.study.alleles import AS_TRAINED
 from mlkit.study.new_samples import Samples, covariates_like_training, like_training, validation_set
 
 

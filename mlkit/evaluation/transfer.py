@@ -19,9 +19,15 @@ def trained_in(job: Job, design: Design, batch: str) -> pd.Series:
     rows, scores = np.flatnonzero(batches == batch), pd.Series(np.nan, np.unique(batches))
     try:
         count = min(design.folds, outcome[rows].sizes(part_of(groups, rows)).min())
-        for_rows = Design(None if groups is None else groups.iloc[rows], None, max(count, 3), 1, design.seed)
-        folds = [Fold(0, f.fold, rows[f.train], rows[f.test]) for f in for_rows.splits(outcome[rows])]
-        within = [fold_score(outcome, f, r.prediction) for f in folds for r in run_fold(job, f).values()]
+        for_rows = Design(
+            None if groups is None else groups.iloc[rows], None, max(count, 3), 1, design.seed
+        )
+        folds = [
+            Fold(0, f.fold, rows[f.train], rows[f.test]) for f in for_rows.splits(outcome[rows])
+        ]
+        within = [
+            fold_score(outcome, f, r.prediction) for f in folds for r in run_fold(job, f).values()
+        ]
     except InputError:
         return scores
     scores[batch] = np.mean(within)

@@ -1,4 +1,8 @@
 from .networks import network as network
+from .outcomes import observed as observed
+from .outcomes import residuals as residuals
+from .outcomes import risk_calibration as risk_calibration
+from .outcomes import survival as survival
 from .plane import boundary as boundary
 from .plane import scatter as scatter
 from .plane import surface as surface
@@ -24,7 +28,3 @@ from .style import PALETTE as PALETTE
 from .style import colour as colour
 from .style import use_style as use_style
 from .trees import tree as tree
-from .outcomes import observed as observed
-from .outcomes import residuals as residuals
-from .outcomes import risk_calibration as risk_calibration
-from .outcomes import survival as survival

@@ -48,12 +48,16 @@ def scores(result: Scored, ax: Axes | None = None, models: Names = None) -> Axes
         _names(result, models) if models else result.summary.index.drop("chance")
     ]
     ax, score = _intervals(table["score"], table, ax), result.study.outcome.score
-    ax.set_yticks(ax.get_yticks(), [shortened(getattr(result, "title", str)(n)) for n in table.index])
+    ax.set_yticks(
+        ax.get_yticks(), [shortened(getattr(result, "title", str)(n)) for n in table.index]
+    )
     for place, name in enumerate(table.index):
         folds = result.scores.loc[result.scores["model"] == name, "score"]
         ax.plot(folds, np.full(len(folds), -place - 0.25), ".", color=GREY, ms=3, alpha=0.6)
     ax.axvline(score.chance, color=GREY, ls=":")
-    ax.set_xlabel(f"{score.name}, {_question(result)}\nmean and 95% interval; dots: folds; dotted: chance")
+    ax.set_xlabel(
+        f"{score.name}, {_question(result)}\nmean and 95% interval; dots: folds; dotted: chance"
+    )
     return ax
 
 
@@ -73,9 +77,7 @@ def roc(result: Scored, models: Names = None, ax: Axes | None = None) -> Axes:
     for (name, shade), dashes in zip(colours(_names(result, models)).items(), cycle(DASHES)):
         curves = [np.interp(GRID, *roc_curve(*pair)[:2]) for pair in _one_versus_rest(result, name)]
         label = f"{named(result, name)} ({result.summary.loc[name, 'score']:.2f})"
-        ax.plot(
-            [0, *GRID], [0, *np.mean(curves, axis=0)], ls=dashes, color=shade, label=label
-        )
+        ax.plot([0, *GRID], [0, *np.mean(curves, axis=0)], ls=dashes, color=shade, label=label)
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8)
     ax.set(xlabel="1 − specificity", ylabel=f"sensitivity, {_question(result)}")
     ax.legend(title="model (AUC)", loc="lower right")
@@ -151,17 +153,25 @@ def tuning(result: Comparison, name: str | None = None, ax: Axes | None = None) 
         [drawn] = ax.plot(line[first], line["score"], marker=marker, ms=4, label=label, color=shade)
         band = line["score"] - line["sd"], line["score"] + line["sd"]
         ax.fill_between(line[first], *band, color=drawn.get_color(), alpha=0.12, lw=0)
-    ax.set(xscale="log", xlabel=first, ylabel=f"inner {result.study.outcome.score.name} of {literal(name)} (mean ± sd)")
+    ax.set(
+        xscale="log",
+        xlabel=first,
+        ylabel=f"inner {result.study.outcome.score.name} of {literal(name)} (mean ± sd)",
+    )
     if second:
         ax.legend(title=second[0])
     return ax
 
 
-def importance(table: pd.DataFrame, ax: Axes | None = None, top: int = 15, score: str = "score") -> Axes:
+def importance(
+    table: pd.DataFrame, ax: Axes | None = None, top: int = 15, score: str = "score"
+) -> Axes:
     """Draw the `top` rows of `result.importance()`, `explain()` or `selection()`, with spread."""
     selection = "frequency" in table
     if "q" in table:  # which is in order of evidence, and gives levels for its effects only
-        table = table.sort_values("importance", ascending=False, kind="stable")[["importance", "sd"]]
+        table = table.sort_values("importance", ascending=False, kind="stable")[
+            ["importance", "sd"]
+        ]
     values = table["coefficient" if selection else "importance"]
     shown = table[(values != 0) | (table["sd"] > 0)].head(top)
     ax, places = axes(ax, 1.4 + 0.27 * max(len(shown), 2)), -np.arange(len(shown))
@@ -170,12 +180,14 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: int = 15, score
     levels = [
         f" = {shortened(level)}" * bool(level) for level in shown.get("level", [""] * len(shown))
     ]
-    parts = zip(map(_short, shown.index), levels, notes, strict=True)
+    parts = zip(map(shortened, shown.index), levels, notes, strict=True)
     ax.set_yticks(places, ["".join(label) for label in parts])
     ax.set_ylim(-max(len(shown), 1) + 0.4, 0.6)
     ax.axvline(0, color=GREY, ls=":")
     what = (
-        "coefficient (in brackets: folds that kept it)" if selection else f"{table.attrs.get('score', score)} lost when shuffled"
+        "coefficient (in brackets: folds that kept it)"
+        if selection
+        else f"{table.attrs.get('score', score)} lost when shuffled"
     )
     ax.set_xlabel(f"{what}\nmean ± sd over folds")
     if len(shown) < 2:
@@ -213,7 +225,9 @@ def held_out(result: Scored, name: str | None, kind: str) -> tuple[str, pd.DataF
     """Return a model's name and predictions, for a figure that suits one kind of outcome."""
     if (found := result.study.outcome.kind) != kind:
         figures = {"classes": "roc", "numeric": "observed", "survival": "survival"}
-        raise InputError(f"This figure does not suit a {found} outcome. Try plots.{figures[found]}.")
+        raise InputError(
+            f"This figure does not suit a {found} outcome. Try plots.{figures[found]}."
+        )
     name = _names(result, name)[0]
     return name, result.predictions[result.predictions["model"] == name]
 

@@ -107,4 +107,6 @@ def literal(text: object) -> str:
 def shortened(name: object, most: int = 48) -> str:
     """Return a label as `literal` text, with its middle cut out if it is long."""
     text = str(name)
-    return literal(text if len(text) <= most else f"{text[: most // 3]}…{text[2 - 2 * most // 3 :]}")
+    return literal(
+        text if len(text) <= most else f"{text[: most // 3]}…{text[2 - 2 * most // 3 :]}"
+    )

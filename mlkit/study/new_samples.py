@@ -9,7 +9,7 @@ import pandas as pd
 from mlkit.errors import InputError, some
 from mlkit.names import as_text, fold_case, look_up
 from mlkit.outcomes import Outcome
-from mlkit.study import joining
+from mlkit.study import cleaning, joining
 from mlkit.study.alignment import Alignment
 from mlkit.study.alleles import AS_TRAINED
 from mlkit.study.related import related_pairs

@@ -44,7 +44,9 @@ def feature_tables(study: Study, explained: pd.DataFrame) -> Iterator[tuple[str,
         maps.append(pd.DataFrame(known | {"class": strata.array[rows_shown].astype(str)} | points))
     yield "ordination", pd.concat(maps, ignore_index=True)
 
-    chosen = [n for t in tables[:MOST_TABLES] for n in leaders[t][:LEADING_IN_A_TABLE] if n in ranks]
+    chosen = [
+        n for t in tables[:MOST_TABLES] for n in leaders[t][:LEADING_IN_A_TABLE] if n in ranks
+    ]
     if len(tables) > 1 and len(chosen) > 1:
         pairs = ranks[chosen].corr().fillna(0).rename_axis(index="feature", columns="other").stack()
         yield "correlations", pairs.rename("correlation").reset_index()
@@ -56,7 +58,7 @@ def _principal_components(X: np.ndarray) -> dict[str, np.ndarray]:
     gram = (centred @ centred.T).astype(float)
     variances, vectors = eigh(gram, subset_by_index=[len(gram) - 2, len(gram) - 1])
     proportions = variances.clip(0) / max(gram.trace(), 1e-300)
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for name, k in [("first", 1), ("second", 0)]:
         scores = vectors[:, k] * np.sqrt(proportions[k] * len(gram))
         found |= {name: scores * np.sign(np.sum(scores**3)), f"{name}_variance": proportions[k]}

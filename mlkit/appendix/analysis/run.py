@@ -25,7 +25,9 @@ Tables = Iterator[tuple[str, pd.DataFrame]]
 Cohorts = Study | Mapping[str, Study] | None
 
 
-def analyse(study: Study, plan: Plan, external: Cohorts = None, n_jobs: int | None = None) -> Results:
+def analyse(
+    study: Study, plan: Plan, external: Cohorts = None, n_jobs: int | None = None
+) -> Results:
     """Run all that an appendix reports, and write nothing.
 
     `external` is a cohort to validate on, or several by name.
@@ -175,7 +177,9 @@ def _external(result: Comparison, cohorts: Mapping[str, Study], show_ids: bool) 
     parts: dict[str, list[pd.DataFrame]] = {}
     for name, cohort in cohorts.items():
         found = {"external_flow": samples.flow(cohort)}
-        found["external"], found["external_predictions"] = _validated(primary, result.primary, cohort, show_ids)
+        found["external"], found["external_predictions"] = _validated(
+            primary, result.primary, cohort, show_ids
+        )
         found["external"]["features"] = study.X.columns.isin(cohort.X.columns).sum()
         if baseline and (covariates := covariates_like_training(study, cohort)) is not None:
             cohort = cohort.replace(covariates=covariates.attrs["columns"])

@@ -5,7 +5,16 @@ from pathlib import Path
 from unicodedata import name, normalize
 
 from mlkit.appendix.renderers import pdf
-from mlkit.appendix.text.blocks import FULL_WIDTH, MARK, Block, Document, Figure, Table, paragraph, plain
+from mlkit.appendix.text.blocks import (
+    FULL_WIDTH,
+    MARK,
+    Block,
+    Document,
+    Figure,
+    Table,
+    paragraph,
+    plain,
+)
 from mlkit.appendix.text.references import REFERENCES
 
 OPENING = r"""% In the preamble:  \usepackage{booktabs,graphicx}

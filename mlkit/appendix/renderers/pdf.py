@@ -46,7 +46,10 @@ def _items(document: Document) -> Iterator[dict]:
             if isinstance(block, Table):
                 yield {"caption": document.caption(block), "rows": block.rows, "left": block.left}
             elif isinstance(block, Figure):
-                picture = {"picture": f"/figures/{block.key}.pdf", "width": block.width / FULL_WIDTH}
+                picture = {
+                    "picture": f"/figures/{block.key}.pdf",
+                    "width": block.width / FULL_WIDTH,
+                }
                 yield {"caption": document.caption(block)} | picture
             else:
                 lead, text = paragraph(block)

@@ -51,7 +51,10 @@ def displays(document: Document, heading: str) -> Iterator[tuple[dict, dict]]:
     for output in _outputs(document, heading):
         if isinstance(output, Figure):
             picture = {"image/png": b64encode(output.picture("png")).decode()}
-            yield picture | {"text/plain": f"<{output.key}>"}, {"image/png": {"width": _pixels(output)}}
+            yield (
+                picture | {"text/plain": f"<{output.key}>"},
+                {"image/png": {"width": _pixels(output)}},
+            )
         else:
             yield {"text/html": output}, {}
 

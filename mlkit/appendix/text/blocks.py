@@ -118,11 +118,17 @@ class Figure:
         """Take the author's font and, from `[figures.NAME]`, their size, words or own picture."""
         self.style = {"font.family": FONTS[font], "font.size": size, "legend.fontsize": size - 1}
         self.labels = {axis: own[axis] for axis in ("xlabel", "ylabel") if own.get(axis)}
-        self.caption, self.width = own.get("caption") or self.caption, own.get("width") or self.width
+        self.caption, self.width = (
+            own.get("caption") or self.caption,
+            own.get("width") or self.width,
+        )
         if picture:
             pixels = matplotlib.image.imread(BytesIO(picture))
             self.height = min(self.width * pixels.shape[0] / pixels.shape[1], 9)
-            self.panels, self.draw = 1, lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off"))
+            self.panels, self.draw = (
+                1,
+                lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off")),
+            )
         self.height = own.get("height") or self.height
 
     def picture(self, form: str) -> bytes:

@@ -32,14 +32,18 @@ def headline(results: Results) -> str:
         verdict = "tell more" if signal(results) else "were not shown to tell more"
         verdict += f" about “{study.target}” than {listed(than)} can"
     else:
-        verdict = f"{'predict' if signal(results) else 'were not shown to predict'} “{study.target}”"
+        verdict = (
+            f"{'predict' if signal(results) else 'were not shown to predict'} “{study.target}”"
+        )
     text = f"The features {verdict} ({_p(found['p'])}). {scored} {estimate(found)}"
     if round(found["score"], 2) != round(raw["score"], 2):
-        text += f" when adjusted for {'them' if len(than) > 1 else 'that'}, and {estimate(raw)} when not"
+        them = "them" if len(than) > 1 else "that"
+        text += f" when adjusted for {them}, and {estimate(raw)} when not"
     text += f". {chance}"
     if not signal(results):
         text += (
-            " That interval describes the score, and is no test: the test found too little evidence."
+            " That interval describes the score, and is no test: the test found too little "
+            "evidence."
             if found["low"] > score.chance
             else " This does not prove that there is no signal, only that none was found."
         )
@@ -59,7 +63,8 @@ def added_value(results: Results) -> str:
         return ""
     row, study = results.added_value.iloc[0], results.study
     return (
-        f"The covariates alone ({listed(study.covariates)}) scored {number(row['alone'])}, and with "
+        f"The covariates alone ({listed(study.covariates)}) scored {number(row['alone'])}, and "
+        "with "
         f"the features {number(row['together'])}: a gain of {estimate(row, 'difference')}."
     )
 
@@ -69,7 +74,8 @@ def batch_left_out(results: Results) -> str:
         return ""
     row = results.batch_held_out.iloc[0]
     return (
-        f"With each of {row['batches']:.0f} batches (“{results.study.batch}”) left out in turn, the "
+        f"With each of {row['batches']:.0f} batches (“{results.study.batch}”) left out in turn, "
+        "the "
         f"primary model scored {estimate(row)}."
     )
 
@@ -97,7 +103,8 @@ def below_chance(results: Results) -> str:
     if low.empty:
         return ""
     return (
-        f"For {listed(map(results.title, low))}, the whole interval lies below chance. A model that "
+        f"For {listed(map(results.title, low))}, the whole interval lies below chance. A model "
+        "that "
         "fits noise can do that, so it is not evidence of a reversed effect."
     )
 

@@ -20,10 +20,14 @@ def batch(results: Results) -> Iterator[Block]:
     if not study.batch:
         return
     yield (
-        f"{ref('batches')} shows how the samples fall across “{study.batch}”. The features were not "
+        f"{ref('batches')} shows how the samples fall across “{study.batch}”. The features were "
+        "not "
         f"corrected for it. By itself it gave a score of {estimate(results.summary.loc['batch'])}, "
         "which any model's unadjusted score may include. "
-        + (claims.batch_left_out(results) or "Too few batches can be scored to leave each out in turn.")
+        + (
+            claims.batch_left_out(results)
+            or "Too few batches can be scored to leave each out in turn."
+        )
     )
     rows = results.batches
     counts = rows.pivot(index="batch", columns="class", values="count")[rows["class"].unique()]
@@ -31,16 +35,29 @@ def batch(results: Results) -> Iterator[Block]:
     if "transfer" in results.tables:
         matrix = results.transfer.pivot(index="trained", columns="tested", values="score")
         counts["Within"] = pd.Series({name: matrix.at[name, name] for name in matrix}).map(_cell)
-        caption += f" Within: the primary model's {score.name}, cross-validated in that batch alone."
+        caption += (
+            f" Within: the primary model's {score.name}, cross-validated in that batch alone."
+        )
     if "batch_scores" in results.tables:
-        counts["Left out"] = results.batch_scores.set_index("batch")["score"].reindex(counts.index).map(_cell)
+        counts["Left out"] = (
+            results.batch_scores.set_index("batch")["score"].reindex(counts.index).map(_cell)
+        )
         caption += f" Left out: its {score.name} there, when trained on all the others."
     yield Table("batches", caption, counts.rename_axis("Batch"))
     if "transfer" in results.tables:
 
         def draw(ax: Axes) -> None:
             cells, bar = matrix.rename(index=literal, columns=literal), {"label": score.name}
-            sns.heatmap(cells, annot=True, fmt=".2f", cmap="Blues", vmin=score.chance, vmax=1, cbar_kws=bar, ax=ax)
+            sns.heatmap(
+                cells,
+                annot=True,
+                fmt=".2f",
+                cmap="Blues",
+                vmin=score.chance,
+                vmax=1,
+                cbar_kws=bar,
+                ax=ax,
+            )
             ax.set(xlabel="tested on", ylabel="trained on")
             ax.tick_params(axis="y", rotation=0)
 
@@ -63,14 +80,18 @@ def external(results: Results) -> Iterator[Block]:
     )
     for count, name in enumerate(results.external["cohort"]):
         own = {
-            key.removeprefix("external").lstrip("_"): table[table["cohort"] == name].drop(columns="cohort")
+            key.removeprefix("external").lstrip("_"): table[table["cohort"] == name].drop(
+                columns="cohort"
+            )
             for key, table in results.tables.items()
             if key.startswith("external")
         }
         yield from _one_cohort(results, name, own, f"external{count + 1 if count else ''}")
 
 
-def _one_cohort(results: Results, name: str, own: dict[str, pd.DataFrame], key: str) -> Iterator[Block]:
+def _one_cohort(
+    results: Results, name: str, own: dict[str, pd.DataFrame], key: str
+) -> Iterator[Block]:
     words, total, row = wording(results), results.measurements["features"].sum(), own[""].iloc[0]
     absent = "" if row["features"] == total else "; absent taxa were counted as zero"
     yield (
@@ -79,14 +100,18 @@ def _one_cohort(results: Results, name: str, own: dict[str, pd.DataFrame], key: 
         f"{estimate(row)} there ({ref(key)} and {ref(key + '_curves')})."
     )
     yield methods.flow(f"{key}_flow", f"Sample flow in “{name}”.", own["flow"])
-    yield methods.cohort(f"{key}_cohort", f"The samples of “{name}”.", own["cohort"], results.study.positive)
+    yield methods.cohort(
+        f"{key}_cohort", f"The samples of “{name}”.", own["cohort"], results.study.positive
+    )
     scored = {results.plan.primary: own["predictions"]}
     if len(own.get("baseline", ())):
         scored["covariates"] = own["baseline_predictions"]
     summary = pd.concat([own[""], own.get("baseline")])
     yield tables.scores(key, f"Performance in “{name}”. {words.key}", summary, results)
     predictions = pd.concat(rows.assign(model=m, repeat=0, fold=0) for m, rows in scored.items())
-    view = replace(results, tables=results.tables | {"summary": summary, "predictions": predictions})
+    view = replace(
+        results, tables=results.tables | {"summary": summary, "predictions": predictions}
+    )
     draw = partial(words.draw, view, list(scored))
     yield Figure(f"{key}_curves", f"Predictions in “{name}”. {words.figure}", draw, 3.7, panels=2)
 

@@ -37,8 +37,10 @@ def features(results: Results) -> Iterator[Block]:
         )
         draw = partial(_ordination, tables, _strata(results))
         caption = "The first two principal components of each table's prepared features."
-        size = {"width": 4.6} if len(tables) == 1 else {}
-        yield Figure("ordination", caption, draw, 3.4 if len(tables) < 3 else 2.7, len(tables), **size)
+        width = 4.6 if len(tables) == 1 else 7.2
+        yield Figure(
+            "ordination", caption, draw, 3.4 if len(tables) < 3 else 2.7, len(tables), width
+        )
     if "correlations" in results.tables:
         order = results.correlations["feature"].unique()
         matrix = results.correlations.pivot(index="feature", columns="other", values="correlation")
@@ -54,10 +56,13 @@ def _associations(results: Results) -> Iterator[Block]:
     adjusted = f", adjusted for {listed(study.adjusted_for)}" if study.adjusted_for else ""
     yield (
         f"Each feature was tested alone against the outcome{adjusted}. At a false discovery rate "
-        f"of 5%, {found or 'none'} of the {len(table):,} {'were' if found > 1 else 'was'} associated "
+        f"of 5%, {found or 'none'} of the {len(table):,} {'were' if found > 1 else 'was'} "
+        "associated "
         f"with it. {ref('associations')} and {ref('leading')} show those with the most evidence."
     )
-    cells = {name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()}
+    cells = {
+        name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()
+    }
     cells |= {
         "Effect": top["effect"].map(partial(number, sign="+")),
         "p": top["p"].map(p_value),
@@ -65,14 +70,18 @@ def _associations(results: Results) -> Iterator[Block]:
         "Reliance": top["importance"].map(number),
     }
     caption = (
-        "The leading features. The effect is the adjusted correlation of a feature's ranks with the "
+        "The leading features. The effect is the adjusted correlation of a feature's ranks with "
+        "the "
         f"outcome; positive values point to {wording(results).direction}. q is the false discovery "
         "rate of the list down to that feature. Reliance is the score that the primary model lost "
         "without it."
     )
-    yield Table("associations", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class"))
+    yield Table(
+        "associations", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class")
+    )
     caption = (
-        "Left: where each class lies among all samples' values of a numeric feature, unadjusted, as "
+        "Left: where each class lies among all samples' values of a numeric feature, unadjusted, "
+        "as "
         "its median, quartiles, and 10th and 90th percentiles. Right: the adjusted effect, filled "
         "where the false discovery rate is at most 5%."
     )
@@ -108,7 +117,9 @@ def _selection(results: Results) -> Iterator[Block]:
         "so even a chance association can be kept often, and of two correlated features the "
         "model may keep either."
     )
-    cells = {name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()}
+    cells = {
+        name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()
+    }
     cells |= {
         "Kept": top["frequency"].map("{:.0%}".format),
         "Coefficient": top["coefficient"].map(partial(number, sign="+")),
@@ -118,19 +129,28 @@ def _selection(results: Results) -> Iterator[Block]:
         f"The features that {name} kept most often. Coefficients are {words.coefficients} per "
         "standard deviation of the prepared feature, as the mean and standard deviation (SD) over "
         f"folds. Positive values point to {words.direction}."
-        + " A SNP counts the allele that its file does." * ("genotype" in set(results.measurements["kind"]))
+        + " A SNP counts the allele that its file does."
+        * ("genotype" in set(results.measurements["kind"]))
         + " A category is scored as 1 at the level shown, and 0 otherwise." * ("Level" in cells)
     )
-    yield Table("selection", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class"))
+    yield Table(
+        "selection", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class")
+    )
 
 
 def _strata(results: Results) -> list[str]:
     """List the classes, thirds of a number, or censored and events, in their order."""
-    shown = [*results.study.classes, *results.leading["class"], *sorted(results.ordination["class"])]
+    shown = [
+        *results.study.classes,
+        *results.leading["class"],
+        *sorted(results.ordination["class"]),
+    ]
     return list(dict.fromkeys(shown))
 
 
-def _leading(rows: pd.DataFrame, top: pd.DataFrame, strata: list[str], left: Axes, right: Axes) -> None:
+def _leading(
+    rows: pd.DataFrame, top: pd.DataFrame, strata: list[str], left: Axes, right: Axes
+) -> None:
     places = pd.Series(-np.arange(len(top)), top.index)
     for k, label in enumerate(strata):
         own, shade = rows[rows["class"] == label], CLASS_COLOURS[k % 8]
@@ -151,7 +171,9 @@ def _leading(rows: pd.DataFrame, top: pd.DataFrame, strata: list[str], left: Axe
 
 def _ordination(tables: list[pd.DataFrame], strata: list[str], *panels: Axes) -> None:
     for rows, ax in zip(tables, panels, strict=True):
-        plots.scatter(rows[["first", "second"]], rows["class"], ax, classes=strata, legend=False, size=12)
+        plots.scatter(
+            rows[["first", "second"]], rows["class"], ax, classes=strata, legend=False, size=12
+        )
         first, second = rows[["first_variance", "second_variance"]].iloc[0]
         ax.set(xlabel=f"PC 1 ({first:.0%})", ylabel=f"PC 2 ({second:.0%})", xticks=[], yticks=[])
         ax.set_title(shortened(rows["table"].iloc[0], 24))
@@ -163,6 +185,8 @@ def _correlations(matrix: pd.DataFrame, ax: Axes) -> None:
     numbers = list(range(1, len(matrix) + 1))
     names = [f"{shortened(name, 40)}  {k}" for k, name in zip(numbers, matrix.index, strict=True)]
     ticks, bar = {"xticklabels": numbers, "yticklabels": names}, {"label": "rank correlation"}
-    sns.heatmap(matrix, cmap=DIVERGING, vmin=-1, vmax=1, linewidths=0.5, cbar_kws=bar, ax=ax, **ticks)
+    sns.heatmap(
+        matrix, cmap=DIVERGING, vmin=-1, vmax=1, linewidths=0.5, cbar_kws=bar, ax=ax, **ticks
+    )
     ax.set(xlabel="the same features, by number", ylabel="")
     ax.tick_params(length=0, rotation=0)

@@ -44,7 +44,12 @@ def samples(results: Results) -> Iterator[Block]:
     cells = tables.astype(dict.fromkeys(["features", "samples", "missing"], object)).map(_count)
     caption = "Tables of features, with the number of values missing among the analysed samples."
     yield Table("measurements", caption, _titled(cells), ("Kind", "Units"))
-    yield cohort("cohort", "The samples" + f", by “{study.target}”" * bool(study.classes) + ".", results.cohort, study.positive)
+    yield cohort(
+        "cohort",
+        "The samples" + f", by “{study.target}”" * bool(study.classes) + ".",
+        results.cohort,
+        study.positive,
+    )
 
 
 def flow(key: str, caption: str, steps: pd.DataFrame) -> Table:
@@ -87,14 +92,16 @@ def methods(results: Results) -> Iterator[Block]:
         "Design.",
         f"Every model was scored on the same {plan.folds} folds, balanced on {words.folds} and "
         f"drawn {_times(plan.repeats)} from seed {plan.seed}. Any hyperparameter was chosen within "
-        f"each training set, by the highest mean score over {' or '.join(map(str, study.inner_folds))} "
+        "each training set, by the highest mean score over "
+        f"{' or '.join(map(str, study.inner_folds))} "
         "inner folds (of equals, the simplest), so that the held-out samples had no part in "
         f"tuning{cite('cawley2010')}.{whole}",
     )
     yield from _preparation(results)
     yield from _models(results)
     yield Paragraph(
-        "Measures.", f"Measures were computed in each held-out fold, and then averaged. {words.methods}"
+        "Measures.",
+        f"Measures were computed in each held-out fold, and then averaged. {words.methods}",
     )
     yield Paragraph(
         "Uncertainty.",
@@ -124,9 +131,11 @@ def _signal(results: Results) -> Iterator[Block]:
     yield Paragraph(
         "The test of a signal.",
         f"{adjusted} Two kinds of statistic were taken of the residuals: their correlation with "
-        "held-out kernel ridge predictions, and their largest correlation with any one feature. The "
+        "held-out kernel ridge predictions, and their largest correlation with any one feature. "
+        "The "
         f"smallest of those p-values was set against {resamples:,.0f} outcomes drawn with no signal"
-        f"{', group by group' * bool(study.groups)}. The features are said to tell more only if p is "
+        f"{', group by group' * bool(study.groups)}. The features are said to tell more only if p "
+        "is "
         "at most 0.05."
         + (
             " For the adjusted score, the nuisance variables' part was taken out of the held-out "
@@ -150,17 +159,24 @@ def _preparation(results: Results) -> Iterator[Block]:
         "Preprocessing.",
         "Each step was learned from the training samples alone, in every inner and outer fold.",
     )
-    shared = results.preparation.groupby(["table", "steps"], sort=False)["model"].agg(lambda names: listed(map(results.title, names)))
+    shared = results.preparation.groupby(["table", "steps"], sort=False)["model"].agg(
+        lambda names: listed(map(results.title, names))
+    )
     by_steps = shared.reset_index().groupby(["model", "steps"], sort=False)["table"].agg(listed)
     for (models, steps), tables in by_steps.items():
         yield f"In {tables}, for {models}: {steps}."
     text = ""
     if results.preparation["steps"].str.contains("the kernel was").any():
         text += " Each table's own kernel was centred, and scaled to variance 1."
-    if len(results.measurements) > 1 and "mkl" in results.summary.index and "abundance" in set(results.measurements["kind"]):
+    if (
+        len(results.measurements) > 1
+        and "mkl" in results.summary.index
+        and "abundance" in set(results.measurements["kind"])
+    ):
         text += (
             " Since Sparse MKL's kernel on abundances uses the labels, its weights were learned on "
-            "each half of a training set with kernels built from the other half's labels, and averaged."
+            "each half of a training set with kernels built from the other half's labels, and "
+            "averaged."
         )
     if (results.measurements["samples"] < results.study.samples).any():
         text += (
@@ -179,10 +195,15 @@ def _models(results: Results) -> Iterator[Block]:
 
     yield Paragraph(
         "Models.",
-        f"The models were: {sentence('model')}. The primary model, {results.title(results.plan.primary)}, was "
+        f"The models were: {sentence('model')}. The primary model, "
+        f"{results.title(results.plan.primary)}, was "
         "fixed by the settings of the run, not picked from its results. The baselines were: "
         f"{sentence('baseline')}."
-        + (f" {ref('grids')} gives the hyperparameters tried and chosen." if len(results.grids) else ""),
+        + (
+            f" {ref('grids')} gives the hyperparameters tried and chosen."
+            if len(results.grids)
+            else ""
+        ),
     )
     if added := sentence("integration source"):
         yield Paragraph("Integration.", f"With several tables, these were added: {added}.")
@@ -197,7 +218,8 @@ def _models(results: Results) -> Iterator[Block]:
             "Highest": grids["at_highest"],
         }
         caption = (
-            "Hyperparameters tried and chosen. A larger C is a weaker penalty. Grids that are scaled to "
+            "Hyperparameters tried and chosen. A larger C is a weaker penalty. Grids that are "
+            "scaled to "
             "the data differ between folds, and their whole span is given. The last two columns "
             f"count the folds, of {results.plan.folds * results.plan.repeats}, that chose an end "
             "of the grid."
@@ -213,8 +235,10 @@ def _permutation(plan: Any, study: Any) -> str:
         how += ", or within those whose outcome varies" * study.labels_vary_in_groups
     within = ", and never from one batch to another" if study.batch else ""
     return (
-        f"The outcome was shuffled {_times(plan.permutations)}, {how}{within}. Each time, one repeat "
-        f"of the whole procedure, tuning included, was run for the primary model{cite('ojala2010')}."
+        f"The outcome was shuffled {_times(plan.permutations)}, {how}{within}. Each time, one "
+        "repeat "
+        "of the whole procedure, tuning included, was run for the primary "
+        f"model{cite('ojala2010')}."
     )
 
 

@@ -28,7 +28,9 @@ class Wording(NamedTuple):
 
 def wording(results: Results) -> Wording:
     study = results.study
-    return {"classes": _classes, "numeric": _number, "survival": _survival}[study.outcome.kind](study)
+    return {"classes": _classes, "numeric": _number, "survival": _survival}[study.outcome.kind](
+        study
+    )
 
 
 BENT = (
@@ -49,7 +51,12 @@ def _classes(study: Any) -> Wording:
         question=f"the label “{study.target}” ({' or '.join(study.classes)})",
         direction=f"“{study.positive}”" if study.positive else "the class shown",
         coefficients="log-odds",
-        measures={"average_precision": "AP", "sensitivity": "Sens.", "specificity": "Spec.", "brier": "Brier"},
+        measures={
+            "average_precision": "AP",
+            "sensitivity": "Sens.",
+            "specificity": "Spec.",
+            "brier": "Brier",
+        },
         key=f"{positive} AP: average precision. Sens.: sensitivity. Spec.: specificity.",
         folds="the classes",
         methods="The area under the ROC curve (AUC) is the chance that a positive sample is ranked "
@@ -60,8 +67,9 @@ def _classes(study: Any) -> Wording:
         "out within the training set.",
         interval=BENT,
         draw=draw,
-        figure="Left: ROC curves; the diagonal is chance. Right: the primary model's probabilities, "
-        f"in up to six groups of equal size; calibrated ones lie on the diagonal. {positive}",
+        figure="Left: ROC curves; the diagonal is chance. Right: the primary model's "
+        "probabilities, in up to six groups of equal size; calibrated ones lie on the diagonal. "
+        + positive,
     )
 
 
@@ -102,15 +110,16 @@ def _survival(study: Any) -> Wording:
         direction="an earlier event",
         coefficients="log hazard ratios",
         measures={"uno_c": "Uno's C", "brier": "Brier", "observed": "Obs.", "expected": "Exp."},
-        key=f"The other measures are for the horizon, {horizon}. Obs. and Exp.: the observed and the "
-        "mean predicted proportion with the event by then.",
+        key=f"The other measures are for the horizon, {horizon}. Obs. and Exp.: the observed and "
+        "the mean predicted proportion with the event by then.",
         folds="events",
         methods="Harrell's concordance index (C-index) is the chance that, of two samples whose "
-        "order of events is known, the earlier has the higher predicted risk. Uno's C and the Brier "
-        f"score were taken at a horizon of {horizon}, with each sample weighted by the inverse of "
-        "its chance of being uncensored, as estimated in the training set. Risks by the horizon "
-        "came from a Cox model, with Breslow's rule for ties, fitted to scores that were held out "
-        "within the training set. All of these assume that censoring says nothing more of the risk.",
+        "order of events is known, the earlier has the higher predicted risk. Uno's C and the "
+        f"Brier score were taken at a horizon of {horizon}, with each sample weighted by the "
+        "inverse of its chance of being uncensored, as estimated in the training set. Risks by "
+        "the horizon came from a Cox model, with Breslow's rule for ties, fitted to scores that "
+        "were held out within the training set. All of these assume that censoring says nothing "
+        "of the risk.",
         interval=BENT,
         draw=draw,
         figure="Left: Kaplan-Meier curves for thirds of the primary model's predicted risk; ticks "

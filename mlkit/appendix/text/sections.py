@@ -8,13 +8,24 @@ import pandas as pd
 from mlkit import plots
 from mlkit.appendix.results import Results
 from mlkit.appendix.text import claims, methods
-from mlkit.appendix.text.blocks import Block, Document, Figure, Paragraph, Table, estimate, listed, number, p_value, plain, ref
+from mlkit.appendix.text.blocks import (
+    Block,
+    Document,
+    Figure,
+    Paragraph,
+    Table,
+    estimate,
+    listed,
+    number,
+    p_value,
+    plain,
+    ref,
+)
 from mlkit.appendix.text.cohorts import batch, external
 from mlkit.appendix.text.features import TOP, features
 from mlkit.appendix.text.outcomes import wording
 from mlkit.appendix.text.tables import differences, scores
 from mlkit.evaluation.shuffling import PermutationTest
-
 
 
 def document(results: Results) -> Document:
@@ -37,7 +48,9 @@ def document(results: Results) -> Document:
     for block in found.blocks:
         if isinstance(block, Figure):
             own = results.plan.figures.get(block.key, {})
-            block.restyle(results.plan.font, results.plan.font_size, own, results.pictures.get(block.key))
+            block.restyle(
+                results.plan.font, results.plan.font_size, own, results.pictures.get(block.key)
+            )
     return found
 
 
@@ -47,7 +60,10 @@ def summary(results: Results) -> Iterator[Block]:
     yield " ".join(claims.qualifications(results))
     groups = f", in {study.groups:,} groups" if study.groups else ""
     sizes = listed(f"“{name}” ({count:,} features)" for name, count in tables.items())
-    compared = [claims.rivals(results), claims.integration(results) if "integration" in results.tables else ""]
+    compared = [
+        claims.rivals(results),
+        claims.integration(results) if "integration" in results.tables else "",
+    ]
     yield Paragraph(
         "Question.",
         f"Can {wording(results).question} be predicted from the "
@@ -79,7 +95,9 @@ def performance(results: Results) -> Iterator[Block]:
             "within its interval. The highest of several scores is flattered by having been picked."
         )
         table = results.differences
-        leads = table.assign(difference=-table["difference"], low=-table["high"], high=-table["low"])
+        leads = table.assign(
+            difference=-table["difference"], low=-table["high"], high=-table["low"]
+        )
         caption = f"The lead in {score} of {primary} over each model, paired by fold."
         yield differences("differences", caption, leads, results)
 
