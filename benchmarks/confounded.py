@@ -44,7 +44,7 @@ def no_confounder(rng, effect):
 
 def depth(rng, effect):
     y = drawn(rng, np.zeros(N))
-    logs = rng.normal(0, 2, P)[np.argsort(rng.random(P))] + 1.5 * features(rng, y, effect)
+    logs = rng.normal(0, 2, P) + 1.5 * features(rng, y, effect)
     reads = (rng.lognormal(7, 0.4, N) * (1 + y)).astype(int)
     return study({"x": rng.multinomial(reads, softmax(logs, axis=1))}, y, kinds={"x": "abundance"})
 

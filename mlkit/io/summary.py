@@ -93,4 +93,4 @@ def units(table: pd.DataFrame, kind: str) -> str:
     if not (values % 1 > 0).any():
         return f"counts, {low:,.0f} to {high:,.0f} per sample"
     units = "proportions" if high < 1.01 else "percentages" if high < 101 else "scaled abundances"
-    return f"{units}, summing to between {low:.4g} and {high:.4g}"
+    return f"{units}, summing to between {low:,.6g} and {high:,.6g}"

@@ -169,9 +169,10 @@ def importance(
     """Draw the `top` rows of `result.importance()`, `explain()` or `selection()`, with spread."""
     selection = "frequency" in table
     if "q" in table:  # which is in order of evidence, and gives levels for its effects only
-        table = table.sort_values("importance", ascending=False, kind="stable")[
-            ["importance", "sd"]
-        ]
+        table = table.sort_values("importance", ascending=False, kind="stable")
+        clusters = table.reset_index().groupby(["importance", "sd"], sort=False)["feature"]
+        names = clusters.agg(lambda f: f.iloc[0] + f" and {len(f) - 1} more" * (len(f) > 1))
+        score, table = table.attrs.get("score", score), names.reset_index().set_index("feature")
     values = table["coefficient" if selection else "importance"]
     shown = table[(values != 0) | (table["sd"] > 0)].head(top)
     ax, places = axes(ax, 1.4 + 0.27 * max(len(shown), 2)), -np.arange(len(shown))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mlkit.kernels import centre
 from mlkit.plots.plane import scatter
-from mlkit.plots.style import GREY, INK, axes, colour, literal
+from mlkit.plots.style import GREY, INK, axes, colour, colours, literal
 
 
 def gram(
@@ -54,7 +54,7 @@ def weights(table: pd.Series | pd.DataFrame, ax: Axes | None = None, top: int = 
     shown = means.nlargest(top) if len(means) > top else means
     ax, places = axes(ax, 1.3 + 0.3 * len(shown)), -np.arange(len(shown))
     many = len(means) > top
-    shades = [colour("mkl" if many else name) for name in shown.index]
+    shades = colour("mkl") if many else list(colours(shown.index).values())
     ax.barh(places, shown, height=0.7, color=shades, alpha=0.75)
     if len(folds) > 1:
         spread = np.linspace(-0.22, 0.22, len(folds))[:, None]

@@ -22,6 +22,18 @@ LEFT_TO_TEST = 0.04  # with less of the outcome's variance left than this, nothi
 UNITS_PER_KNOT, MOST_KNOTS = 25, 5
 
 
+def in_words(names: list[str]) -> list[str]:
+    """Shorten a list of nuisance variables for a sentence, taking the tables together.
+
+    >>> in_words(["age", "having mrna", "having protein"])
+    ['age', 'which tables a sample has']
+    """
+    shared = {"having ": "which tables a sample has", "missing cells in ": "missing cells"}
+    shared["depth of "] = "sequencing depth"
+    phrases = (next((shared[k] for k in shared if name.startswith(k)), name) for name in names)
+    return list(dict.fromkeys(phrases))
+
+
 class Nuisance:
     """A study's nuisance variables, and what they say before any model is fitted."""
 

@@ -31,10 +31,8 @@ STEPS = {
     "Indicators": "each level of a categorical variable was given a 0/1 column",
 }
 KERNELS = {
-    "views": "a radial basis function (RBF) kernel with gamma = 1/(8p), for p features, summed "
-    "over any such descriptions. A third of each prediction came from a second RBF kernel, which "
-    "weighted "
-    "each feature by the sixth power of its correlation with the training outcome",
+    "views": "a radial basis function (RBF) kernel on each description, with gamma = 1/(8p) for p "
+    "features",
     "microbiome": "a weighted mean of six radial basis function (RBF) kernels on the presence, log "
     "proportion and root proportion of the taxa seen in two or more training samples, three of "
     "which weighted each taxon by its association with the training labels",

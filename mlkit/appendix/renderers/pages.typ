@@ -8,7 +8,7 @@
 #set heading(numbering: "1")
 #show heading: set block(above: 1.6em, below: 0.9em)
 // Tables and figures float, so that text fills the space that one of them cannot.
-#set figure(placement: auto)
+#set figure(placement: bottom, gap: 0.9em)
 #set place(clearance: 1.8em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => align(left, text(size: 9.5pt, it.body))
@@ -25,7 +25,7 @@
   } else if "references" in item {
     // They come after every float, and stay together, so that the last page has no stray line.
     place.flush()
-    block(breakable: false, {
+    block(breakable: false, above: 1.6em, {
       heading("References", numbering: none)
       for reference in item.references {
         par(hanging-indent: 1.5em, justify: false, spacing: 0.8em, text(size: 10pt, reference))
@@ -34,7 +34,7 @@
   } else if "picture" in item {
     figure(image(item.picture, width: item.width * 100%, alt: item.caption), caption: item.caption)
   } else {
-    figure(caption: item.caption, table(
+    figure(caption: item.caption, placement: if item.floats { bottom }, table(
       columns: item.left.len(),
       align: item.left.map(is-left => if is-left { left } else { right }),
       stroke: none,

@@ -44,7 +44,8 @@ def _items(document: Document) -> Iterator[dict]:
         yield {"heading": heading}
         for block in blocks:
             if isinstance(block, Table):
-                yield {"caption": document.caption(block), "rows": block.rows, "left": block.left}
+                cells = {"rows": block.rows, "left": block.left, "floats": block.key != "inputs"}
+                yield {"caption": document.caption(block)} | cells
             elif isinstance(block, Figure):
                 picture = {
                     "picture": f"/figures/{block.key}.pdf",

@@ -7,6 +7,7 @@ import pandas as pd
 from mlkit.appendix.results import Results
 from mlkit.appendix.text.blocks import estimate, listed, number, p_value
 from mlkit.evaluation.signal import LEVEL
+from mlkit.study.nuisance import in_words
 
 
 def signal(results: Results) -> bool:
@@ -27,18 +28,21 @@ def headline(results: Results) -> str:
             f"“{study.target}” cannot be told apart from {listed(study.confounded_with)}. Whatever "
             "predicts the one predicts the other, so no claim can be made about the features."
         )
-    found, than = results.signal.iloc[0], study.adjusted_for
+    found, than = results.signal.iloc[0], in_words(study.adjusted_for)
     if than:
         verdict = "tell more" if signal(results) else "were not shown to tell more"
-        verdict += f" about “{study.target}” than {listed(than)} can"
+        verdict += f" about “{study.target}” than is told by {listed(than)}"
     else:
         verdict = (
             f"{'predict' if signal(results) else 'were not shown to predict'} “{study.target}”"
         )
-    text = f"The features {verdict} ({_p(found['p'])}). {scored} {estimate(found)}"
+    text = f"The features {verdict} ({_p(found['p'])}). {scored} "
     if round(found["score"], 2) != round(raw["score"], 2):
         them = "them" if len(than) > 1 else "that"
-        text += f" when adjusted for {them}, and {estimate(raw)} when not"
+        text += f"{estimate(found)} when adjusted for {them}, and {estimate(raw)} when not"
+    else:
+        text += estimate(raw) + ", which adjustment hardly changed" * bool(than)
+        found = raw
     text += f". {chance}"
     if not signal(results):
         text += (

@@ -15,6 +15,7 @@ from mlkit.appendix.text.blocks import Block, Figure, Table, listed, number, p_v
 from mlkit.appendix.text.outcomes import wording
 from mlkit.evaluation.signal import LEVEL
 from mlkit.plots.style import CLASS_COLOURS, DIVERGING, GREY, INK, MARKERS, literal, shortened
+from mlkit.study.nuisance import in_words
 
 TOP = 12
 
@@ -53,7 +54,9 @@ def features(results: Results) -> Iterator[Block]:
 def _associations(results: Results) -> Iterator[Block]:
     table, study = results.importance, results.study
     top, found = table.head(TOP), (table["q"] <= LEVEL).sum()
-    adjusted = f", adjusted for {listed(study.adjusted_for)}" if study.adjusted_for else ""
+    adjusted = (
+        f", adjusted for {listed(in_words(study.adjusted_for))}" if study.adjusted_for else ""
+    )
     yield (
         f"Each feature was tested alone against the outcome{adjusted}. At a false discovery rate "
         f"of 5%, {found or 'none'} of the {len(table):,} {'were' if found > 1 else 'was'} "

@@ -9,6 +9,7 @@ import pandas as pd
 from mlkit.appendix.results import Results
 from mlkit.appendix.text.blocks import Block, Paragraph, Table, cite, listed, plain, ref, rounded
 from mlkit.appendix.text.outcomes import wording
+from mlkit.study.nuisance import in_words
 
 LEADS = {"laboratory": "Laboratory methods"}
 SOFTWARE = ["Python", "mlkit", "NumPy", "SciPy", "pandas", "scikit-learn"]
@@ -125,7 +126,8 @@ def _signal(results: Results) -> Iterator[Block]:
     adjusted = "No nuisance variable was declared or found, so the outcome was only centred."
     if study.adjusted_for:
         adjusted = (
-            f"The outcome was modelled from the nuisance variables ({listed(study.adjusted_for)}), "
+            "The outcome was modelled from the nuisance variables "
+            f"({listed(in_words(study.adjusted_for))}), "
             "with a linear spline for each number, and they were projected out of the features."
         )
     yield Paragraph(
@@ -177,6 +179,12 @@ def _preparation(results: Results) -> Iterator[Block]:
             " Since Sparse MKL's kernel on abundances uses the labels, its weights were learned on "
             "each half of a training set with kernels built from the other half's labels, and "
             "averaged."
+        )
+    if "gp_mkl" in results.summary.index:
+        text += (
+            " A third of a Gaussian process's prediction came from a second RBF kernel, which "
+            "weighted "
+            "each feature by the sixth power of its correlation with the training outcome."
         )
     if (results.measurements["samples"] < results.study.samples).any():
         text += (

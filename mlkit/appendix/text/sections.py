@@ -26,6 +26,7 @@ from mlkit.appendix.text.features import TOP, features
 from mlkit.appendix.text.outcomes import wording
 from mlkit.appendix.text.tables import differences, scores
 from mlkit.evaluation.shuffling import PermutationTest
+from mlkit.study.nuisance import in_words
 
 
 def document(results: Results) -> Document:
@@ -80,7 +81,8 @@ def performance(results: Results) -> Iterator[Block]:
     text = f"{ref('summary')} and {ref('scores')} give each model's held-out scores."
     if study.adjusted_for:
         text += (
-            f" They are not adjusted for {listed(study.adjusted_for)}, so they include whatever "
+            f" They are not adjusted for {listed(in_words(study.adjusted_for))}, so they include "
+            "whatever "
             "those can predict."
         )
     yield f"{text} {claims.below_chance(results)}".strip()
