@@ -8,7 +8,7 @@ sys.path.append(str(Path(__file__).parent))
 project = html_title = "mlkit"
 root_doc = "docs/index"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "data/*/README.md", "notebooks/**"]
-exclude_patterns = [".*", "**/.*", "_site", "notebooks/solutions"]
+exclude_patterns = [".*", "**/.*", "_site", "**/_output", "notebooks/solutions"]
 extensions = [
     "myst_nb",
     "sphinx.ext.autodoc",
