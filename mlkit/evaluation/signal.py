@@ -24,6 +24,7 @@ from mlkit.study import Study
 LEVEL = 0.05
 MOST_SAMPLES = 3000  # a larger study is tested on this many, which leaves power to spare
 MOST_TABLES = 5  # up to this many are each tested alone too, lest one of noise drown the rest
+RIDGE = 8.0  # heavy, as suits a signal that is only just there
 DRAWS_AT_ONCE, FEATURES_AT_ONCE = 1000, 2000
 
 
@@ -80,7 +81,8 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
     """Return the p-value of the smallest of several p-values, calibrated on the same draws.
 
     They are for the held-out correlation from all tables, and from each, which find many weak
-    features; and for the largest correlation of any one feature, which finds a few strong ones.
+    features; for the largest correlation of any one feature, which finds a lone strong one; and
+    for the sum of the features' correlations to the sixth power, which lies between the two.
     """
     rng = np.random.default_rng([seed, resamples])
     units = np.arange(len(study.y)) if study.groups is None else pd.factorize(study.groups)[0]
@@ -113,8 +115,12 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
             predicted = smoother @ r
             lengths = np.linalg.norm(predicted, axis=1) + 1e-20
             found.append((np.sum(predicted * r, axis=1) / lengths).mean(axis=0))
-        largest = [np.abs(block.T @ r).max(axis=(0, 1)) for block in _blocks(features)]
-        return np.array([*found, np.max(largest, axis=0)])
+        largest, sixth_powers = np.zeros((2, r.shape[2]), dtype=np.float32)
+        for block in _blocks(features):
+            squares = np.square(block.T @ r).reshape(-1, r.shape[2])
+            np.maximum(largest, squares.max(axis=0), out=largest)
+            sixth_powers += np.einsum("ij,ij,ij->j", squares, squares, squares)
+        return np.array([*found, largest, sixth_powers ** (1 / 6)])
 
     counts = np.diff([*range(0, resamples, DRAWS_AT_ONCE), resamples])
     drawn = (null.refitted(outcome.noise(null.residuals, units, count, rng)) for count in counts)
@@ -126,10 +132,10 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
 def _held_out_smoother(gram: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Return the matrix that gives each group's kernel ridge prediction from the other groups.
 
-    With A the inverse of K + I, a group's held-out residuals are its rows of A r, multiplied by
-    the inverse of its own block of A.
+    With A the inverse of K + RIDGE I, a group's held-out residuals are its rows of A r, multiplied
+    by the inverse of its own block of A.
     """
-    inverse = np.linalg.inv(gram + np.eye(len(gram)))
+    inverse = np.linalg.inv(gram + RIDGE * np.eye(len(gram)))
     smoother = np.eye(len(gram))
     for members in pd.Series(units).groupby(units).indices.values():
         smoother[members] -= np.linalg.solve(inverse[np.ix_(members, members)], inverse[members])

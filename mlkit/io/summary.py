@@ -28,6 +28,9 @@ def report(study: Study) -> str:
     <BLANKLINE>
     Left out: 1
       no reads in otu (1): c
+    <BLANKLINE>
+    Nuisance variables
+      Adjusted for: depth of otu
     """
     summary = study.describe()
     design = [f"{key}: {summary[key]}" for key in summary if key in ("Samples", "Target")]

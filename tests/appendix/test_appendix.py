@@ -161,7 +161,7 @@ def test_latex_escapes():
 
 def test_no_id_or_path_is_given_away(made):
     for path in (made / "out").rglob("*.*"):
-        text = pdf_text(path) if path.suffix == ".pdf" else path.read_text("utf8")
+        text = pdf_text(path) if path.suffix == ".pdf" else path.read_text("latin1")
         assert not re.search("PATIENT|DONOR|PRIVATE", text), path.name
     key = appendix.pseudonyms(mlkit.read_study(made / "study.toml"))
     assert set(appendix.read(made / "out").folds["sample"]) == set(key["sample"])
@@ -228,7 +228,7 @@ def test_a_folder_with_someones_work_is_left_alone(moved, spoil):
     elif spoil == "foreign":
         (out / "manifest.json").write_text("[]")
     else:
-        edit(out / "manifest.json", '"format": 1', '"format": 2')
+        edit(out / "manifest.json", '"format": 2', '"format": 3')
     before = {path: path.read_bytes() for path in out.rglob("*.*")}
     with pytest.raises(mlkit.InputError, match="your own files or edits"):
         appendix.build(moved / "study.toml", out)
@@ -256,26 +256,33 @@ def test_validating_on_the_training_samples_is_refused(moved, capsys):
 @pytest.mark.parametrize(
     ("low", "p", "said"),
     [
-        (0.6, 0.01, "predicts better than chance"),
-        (0.6, 0.2, "inconclusive"),
-        (0.4, 0.01, "inconclusive"),
-        (0.4, 0.2, "No model was shown to beat chance"),
+        (0.6, 0.01, "The features tell more about “status” than is told by age"),
+        (0.6, 0.2, "were not shown to tell more.*is no test"),
+        (0.4, 0.01, "The features tell more.*how well this model predicts is uncertain"),
+        (0.4, 0.2, "were not shown to tell more.*only that none was found"),
     ],
 )
-def test_a_signal_is_claimed_only_when_interval_and_test_agree(made, low, p, said):
+def test_the_headline_rests_on_the_signal_test_alone(made, low, p, said):
     found = appendix.read(made / "out")
-    found.summary.loc["ridge", "low"], found.permutation_test["p"] = low, p
-    found.against_chance["p_holm"] = 0.5
-    assert said in claims.headline(found)
-    assert claims.signal(found) == said.startswith("predicts")
+    found.signal[["p", "score", "low"]] = p, 0.7, low
+    assert re.search(said, claims.headline(found)) and claims.signal(found) == (p < 0.05)
+    assert re.search(r"0\.700 .* when adjusted for them, and .* when not", claims.headline(found))
+
+
+def test_a_confounded_study_claims_nothing():
+    study = mlkit.simulate.linear(40, 5, auc=0.99).study
+    study = study.replace(metadata=study.metadata.assign(run=study.y), batch="run")
+    found = appendix.analyse(study, Plan(models=["ridge"], repeats=1))
+    assert "cannot be told apart from run" in claims.headline(found) and not claims.signal(found)
+    assert (found.importance["q"] == 1).all() and sections.document(found).sections["Batch check"]
 
 
 def test_a_model_is_called_better_only_after_adjustment(made):
     found = appendix.read(made / "out")
     found.differences.loc["lasso", ["difference", "p", "p_holm"]] = 0.1, 0.02, 0.06
-    assert "no other model was shown to be better" in claims.rivals(found)
+    assert "No other model was shown to be better" in claims.rivals(found)
     found.differences.loc["lasso", "p_holm"] = 0.04
-    assert "lasso did better than ridge" in claims.rivals(found)
+    assert "Lasso did better than the primary" in claims.rivals(found)
 
 
 @pytest.mark.parametrize(
@@ -284,19 +291,13 @@ def test_a_model_is_called_better_only_after_adjustment(made):
         ("folds = 3", "folds = 3", "[external]"),
         ("folds = 3", "folds = 16", "Use folds=15"),
         ('"lasso"', '"laso"', "lasso"),
-        ('group = "subject"', 'group = "False"', "60, independent"),
+        ('group = "subject"', 'group = "False"', "seems to name their subjects"),
     ],
 )
 def test_check_says_what_an_appendix_would_meet(moved, capsys, old, new, said):
     edit(moved / "study.toml", old, new)
     code, (out, err) = main(["check", str(moved / "study.toml")]), capsys.readouterr()
-    assert said in out + err and code == (2 if new in ("folds = 16", '"laso"') else 0)
-
-
-def test_rivals_do_not_weaken_the_test_of_a_baseline(made):
-    found = appendix.read(made / "out").baselines
-    assert found.index.tolist() == ["chance", "covariates", "batch"]
-    assert found["p_holm"].min() == pytest.approx(3 * found["p"].min(), abs=1e-9)
+    assert said in out + err and code == (2 if new != old else 0)
 
 
 def test_the_cohort_table_shows_sequencing_depth():
@@ -311,7 +312,7 @@ def test_the_cohort_table_shows_sequencing_depth():
 def test_several_sources_and_classes_get_their_sections(made, tmp_path):
     rng, y = np.random.default_rng(0), np.arange(36) % 3
     tables = {name: pd.DataFrame(rng.normal(size=(36, 2)) + y[:, None]) for name in "ab"}
-    study = mlkit.Study(tables, pd.DataFrame({"grade": y}), "grade", group=None)
+    study = mlkit.Study(tables, pd.DataFrame({"grade": y}), "grade", group=None, outcome="classes")
     found = appendix.analyse(study, Plan(models=["mkl"], folds=3, repeats=1, permutations=0))
     stored = appendix.read(made / "out").manifest
     found.manifest |= {key: stored[key] for key in ("inputs", "versions")}

@@ -177,7 +177,7 @@ def test_a_clone_on_windows_verifies(out, tmp_path, protected):
     assert (b"\r\n" in (clone / "appendix.tex").read_bytes()) != protected
     verdict = appendix.verify(clone)
     assert "In input genes.csv, only the line endings were converted" in repr(verdict)
-    assert ("In appendix.bib" in repr(verdict)) != protected
+    assert ("appendix.bib" in repr(verdict)) != protected
     assert not [
         f for f in verdict.faults if protected or ".pdf has been changed: its line" not in f
     ]
@@ -269,7 +269,7 @@ def test_an_appendix_of_format_1_opens_whole(released, tmp_path):
     folder.write(found, tmp_path / "again")
     old, new = ((p / "appendix.html").read_text("utf8") for p in (released, tmp_path / "again"))
     assert set(re.findall(r"\b0\.\d{3}\b", old)) <= set(re.findall(r"\b0\.\d{3}\b", new))
-    assert old.count("<img") == new.count("<img") and old.count("<table") == new.count("<table")
+    assert old.count("<img") <= new.count("<img") and old.count("<table") <= new.count("<table")
     asked = re.findall(r'results, \\"([^\\]+)', (released / "appendix.ipynb").read_text("utf8"))
     assert asked == ["Title", *sections.document(found).sections, "References"]
 

@@ -10,7 +10,7 @@ from mlkit.evaluation.association import measured_values
 from mlkit.evaluation.signal import MOST_SAMPLES, sources_of
 from mlkit.study import Study
 
-LEADING, LEADING_IN_A_TABLE, MOST_TABLES = 12, 5, 4
+LEADING, LEADING_IN_A_TABLE, MOST_TABLES = 15, 5, 4
 QUANTILES = {"low": 0.1, "lower": 0.25, "median": 0.5, "upper": 0.75, "high": 0.9}
 
 

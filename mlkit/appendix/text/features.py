@@ -17,7 +17,7 @@ from mlkit.evaluation.signal import LEVEL
 from mlkit.plots.style import CLASS_COLOURS, DIVERGING, GREY, INK, MARKERS, literal, shortened
 from mlkit.study.nuisance import in_words
 
-TOP = 12
+TOP = 15
 
 
 def features(results: Results) -> Iterator[Block]:

@@ -132,8 +132,9 @@ def _signal(results: Results) -> Iterator[Block]:
         )
     yield Paragraph(
         "The test of a signal.",
-        f"{adjusted} Two kinds of statistic were taken of the residuals: their correlation with "
-        "held-out kernel ridge predictions, and their largest correlation with any one feature. "
+        f"{adjusted} Three kinds of statistic were taken of the residuals: their correlation with "
+        "held-out kernel ridge predictions, their largest correlation with any one feature, and "
+        "the sum of the sixth powers of those correlations. "
         "The "
         f"smallest of those p-values was set against {resamples:,.0f} outcomes drawn with no signal"
         f"{', group by group' * bool(study.groups)}. The features are said to tell more only if p "

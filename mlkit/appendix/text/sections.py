@@ -28,6 +28,11 @@ from mlkit.appendix.text.tables import differences, scores
 from mlkit.evaluation.shuffling import PermutationTest
 from mlkit.study.nuisance import in_words
 
+FORMAT_1_TABLES = {  # the signal test has taken their place
+    "baselines": "Each baseline's lead in AUC over the primary model, paired by fold.",
+    "against_chance": "Each model's lead in AUC over chance, with no adjustment for nuisance.",
+}
+
 
 def document(results: Results) -> Document:
     """Describe the pages. A section with nothing to say is left out."""
@@ -39,7 +44,7 @@ def document(results: Results) -> Document:
         "Performance": performance,
         "Features": features,
         "Integration": integration,
-        "Batches and cohorts": batch,
+        "Batch check": batch,
         "External validation": external,
         "Limitations": methods.limitations,
         "Reproducing the analysis": methods.rerunning,
@@ -102,6 +107,9 @@ def performance(results: Results) -> Iterator[Block]:
         )
         caption = f"The lead in {score} of {primary} over each model, paired by fold."
         yield differences("differences", caption, leads, results)
+    for key, caption in FORMAT_1_TABLES.items():
+        if key in results.tables:
+            yield differences(key, caption, results.tables[key], results)
 
     shown = [*results.models[:5], *(["covariates"] if study.covariates else [])]
     confusion = f", and {ref('confusion')} the errors of its calls" if study.classes else ""
@@ -120,7 +128,8 @@ def performance(results: Results) -> Iterator[Block]:
             f"scored {number(observed)}. With the outcome shuffled it scored from "
             f"{number(null.min())} to {number(null.max())}, and "
             f"{round(p * (len(null) + 1)) - 1 or 'none'} of the {len(null):,} shuffles did at "
-            f"least as well ({ref('permutations')}). Shuffling does not adjust for covariates or "
+            f"least as well (p = {p:.3f}, {ref('permutations')}). Shuffling does not adjust for "
+            "covariates or "
             "depth, so no claim rests on it."
         )
         draw = partial(plots.permutations, PermutationTest(observed, null, p, score))
