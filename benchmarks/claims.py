@@ -11,6 +11,7 @@ import pandas as pd
 from confounded import CLASSES, KINDS
 
 import mlkit
+from mlkit.evaluation.association import associations
 
 EFFECT, RESAMPLES = 0.6, 999
 
@@ -45,12 +46,20 @@ def halved(twins, seed):
 
 
 def run(name):
-    if name == "twins":
+    if name == "discoveries":
+        for kind, make in KINDS.items():
+            studies = (make(np.random.default_rng([2, seed]), 1.0) for seed in range(200))
+            found = [associations(study).query("q <= 0.05").index.astype(str) for study in studies]
+            true = np.array([names.str.fullmatch(r"(x:)?\d").sum() for names in found])
+            counts = np.array([len(names) for names in found])
+            false = (counts - true) / np.maximum(counts, 1)
+            print(f"{kind}: false discovery rate {false.mean():.1%}; {true.mean():.1f} of 10 found")
+    elif name == "twins":
         twins = mlkit.datasets.load("twins")
         report("twins, reads halved", [analysed(halved(twins, seed), seed) for seed in range(50)])
     elif name == "small":
-        for n, p, auc in [(30, 10, 0.875), (30, 100, 0.985), (60, 10, 0.84), (60, 100, 0.925)]:
-            studies = (mlkit.simulate.linear(n, p, auc=auc, seed=seed).study for seed in range(100))
+        for n, p, auc in [(30, 10, 0.875), (30, 100, 0.945), (60, 10, 0.84), (60, 100, 0.91)]:
+            studies = (mlkit.simulate.linear(n, p, auc=auc, seed=seed).study for seed in range(200))
             report(f"n = {n}, p = {p}", [analysed(study, 0) for study in studies])
     else:
         make = KINDS[name]
@@ -62,5 +71,5 @@ def run(name):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*KINDS, "twins", "small"]:
+    for name in sys.argv[1:] or [*KINDS, "twins", "small", "discoveries"]:
         run(name)

@@ -125,7 +125,8 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
     counts = np.diff([*range(0, resamples, DRAWS_AT_ONCE), resamples])
     drawn = (null.refitted(outcome.noise(null.residuals, units, count, rng)) for count in counts)
     values = np.hstack([statistics(null.residuals[:, None]), *map(statistics, drawn)])
-    smallest = rankdata(-values.astype(float).round(5), method="max", axis=1).min(axis=0)
+    ranks = rankdata(-values.astype(float).round(5), method="max", axis=1)
+    smallest = ranks.min(axis=0) + ranks.mean(axis=0) / (resamples + 2)  # the others break a tie
     return float(np.mean(smallest <= smallest[0]))
 
 

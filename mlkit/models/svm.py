@@ -60,6 +60,9 @@ class SVMFit:
 class TunedSVM(TunedModel):
     """An SVM on prepared features, with C and gamma chosen in inner folds.
 
+    In a study large enough for one inner fold to rank the settings, only its best four go on to the
+    other folds, and the rest have no score in `tuning_`.
+
     Parameters
     ----------
     blocks, kinds
@@ -80,6 +83,8 @@ class TunedSVM(TunedModel):
     >>> len(TunedSVM().fit(study.X, study.y).tuning_)
     25
     """
+
+    finalists = 4
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ from mlkit.models.sources import Source, rows
 from mlkit.outcomes import Outcome
 
 Setting = dict[str, Any]  # one value for each hyperparameter
+RACE = 50  # a fold with this many units of the scarcest class can tell good settings from bad
 
 
 class GridFit(Protocol):
@@ -84,6 +85,7 @@ class TunedModel(CalibratedModel):
 
     cv: int
     random_state: int
+    finalists: int | None = None  # how many settings go on from a first fold that is large enough
 
     def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         raise NotImplementedError
@@ -99,17 +101,29 @@ class TunedModel(CalibratedModel):
 
     def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
         grid, fold_scores = self._grid(sources, outcome), []
+        running = np.arange(len(grid))  # the settings that are still being tried
 
         def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-            fit = self._fit_grid(rows(sources, train), outcome[train], part_of(groups, train), grid)
+            nonlocal running
+            tried = [grid[k] for k in running]
+            fit = self._fit_grid(
+                rows(sources, train), outcome[train], part_of(groups, train), tried
+            )
             scores = fit.scores(rows(sources, test))
-            fold_scores.append(outcome[test].tuning_score(scores, outcome[train]))
-            return scores - fit.centre[:, None]  # so that folds can be pooled
+            fold_scores.append(np.full(len(grid), np.nan))
+            fold_scores[-1][running] = outcome[test].tuning_score(scores, outcome[train])
+            pooled = np.full((len(grid), *scores.shape[1:]), np.nan)
+            pooled[running] = scores - fit.centre[:, None]  # so that folds can be pooled
+            if len(fold_scores) == 1 and outcome[test].units(part_of(groups, test))[0] >= RACE:
+                running = np.sort(
+                    np.argsort(-fold_scores[0].round(12), kind="stable")[: self.finalists]
+                )
+            return pooled
 
         splits = inner_splits(outcome, groups, self.cv, self.random_state)
         held_out = out_of_fold(scores_of, splits, len(outcome))
         means = np.mean(fold_scores, axis=0)
-        best = int(np.argmax(means.round(12)))
+        best = int(np.nanargmax(means.round(12)))
         self.tuning_ = pd.DataFrame(grid).assign(score=means)
         self.best_params_, self.best_score_ = grid[best], float(means[best])
         self._calibrate(held_out[[best]], outcome)

@@ -15,6 +15,7 @@ from mlkit.solvers.gram_matrices import Dense
 # Bounds on the logarithms of variances, for kernels and targets of variance one. The noise keeps
 # 2% of the variance, since a fit with none would pass through every training sample.
 KERNEL_BOUNDS, NOISE_BOUNDS = (-9.0, 4.0), (-4.0, 1.0)
+FEW_KERNELS, STANDS_ALONE = 5, 3.0
 
 
 def log_likelihood(grams: Dense, y: np.ndarray, variances: np.ndarray) -> tuple[float, np.ndarray]:
@@ -40,10 +41,33 @@ def log_likelihood(grams: Dense, y: np.ndarray, variances: np.ndarray) -> tuple[
 
 
 def likeliest_variances(grams: Dense, y: np.ndarray) -> np.ndarray:
+    """Return each kernel's variance, and then the noise's.
+
+    Among many kernels, some useless ones would earn weight by chance. So past `FEW_KERNELS`, those
+    that show no signal by themselves are averaged, and share one variance equally.
+    """
+    if len(grams) <= FEW_KERNELS:
+        return _maximised(grams, y)
+    evidence = np.array([_score_statistic(gram, y) for gram in grams.array])
+    alone = evidence >= min(STANDS_ALONE, evidence.max())
+    mixtures = np.eye(len(grams))[alone]
+    if not alone.all():
+        mixtures = np.vstack([mixtures, ~alone / (~alone).sum()])
+    variances = _maximised(Dense(np.array([grams.mix(row) for row in mixtures])), y)
+    return np.append(variances[:-1] @ mixtures, variances[-1])
+
+
+def _score_statistic(gram: np.ndarray, y: np.ndarray) -> float:
+    """Return y'Ky over pairs of different samples, in standard deviations of what chance gives."""
+    pairs = gram - np.diag(gram.diagonal())
+    return float(np.sum(y @ pairs * y) / len(y) / (np.sqrt(2 * np.sum(pairs**2)) + 1e-12))
+
+
+def _maximised(grams: Dense, y: np.ndarray) -> np.ndarray:
     """Maximise the log likelihood plus a weak prior, which keeps small studies steady.
 
     The prior is the sum of the logarithms of the kernels' weights, v_m / sum(v). With more than
-    three kernels it is scaled to the strength of three, or many useless ones would drown the rest.
+    three kernels it is scaled to the strength of three, so that it stays weak.
     """
     count = len(grams)
     strength = min(1, 3 / count)

@@ -19,8 +19,12 @@ from mlkit.models.learners import LEARNERS
 from mlkit.outcomes.calibration import Calibration
 
 TRANSFORMERS = "PrevalenceFilter Closure LogRatio GenotypeScaler MeanFill Standardiser Indicators"
+TRANSFORMERS += " AbundanceViews LibrarySize LogAndClip Ranks"
 ESTIMATORS = [
     *(getattr(preprocessing, name)() for name in TRANSFORMERS.split()),
+    mlkit.TunedLinear(Cs=4, cv=2, outcome="numeric"),
+    mlkit.GaussianProcessMKL(cv=2, outcome="numeric"),
+    mlkit.GaussianProcessMKL(cv=2),
     mlkit.KernelFisherDiscriminant(),
     mlkit.MKLClassifier(),
     mlkit.MKLClassifier("features"),
@@ -161,7 +165,7 @@ def test_settings_that_cannot_work_are_refused(model, message):
         model.fit(study.X, study.y)
 
 
-@pytest.mark.parametrize("model", ESTIMATORS[-8:], ids=str)
+@pytest.mark.parametrize("model", ESTIMATORS[-9:], ids=str)
 def test_rows_and_labels_are_paired_by_id(model):
     study = simulate.linear(n=40, p=5, auc=0.99).study
     X, shuffled = study.X, study.y.sample(frac=1, random_state=0)
