@@ -65,8 +65,10 @@ class Signal:
         else:
             verdict = "were not shown to " + (f"tell more than {than}" if than else "predict it")
         scored = f"{self.measure} {self.score:.2f} (95% interval {self.low:.2f} to {self.high:.2f})"
+        if self.adjusted_for:
+            scored = f"adjusted {scored}"
         if round(self.score, 2) != round(self.raw_score, 2):
-            scored = f"adjusted {scored}; unadjusted, {self.raw_score:.2f}"
+            scored += f"; unadjusted, {self.raw_score:.2f}"
         return f"The features {verdict} (p = {self.p:.2g}). {self.model}: {scored}."
 
 
