@@ -149,18 +149,25 @@ def ibs(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
     new, train = np.asarray(X), np.asarray(X if same else Z)
     differences = np.zeros((len(new), len(train)))
     for start in range(0, train.shape[1], 2048):  # in slices, so a genome is never copied whole
-        a, b = _pair(new[:, start : start + 2048], None if same else train[:, start : start + 2048])
-        means = column_means(b)
-        copies = [_allele_copies(filled(part, means)) for part in ([a] if same else [a, b])]
-        differences += _squared_distances(copies[0], copies[-1])
+        part = slice(start, start + 2048)
+        a, b = _pair(new[:, part], None if same else train[:, part], np.float32)
+        if np.isnan(a.min(initial=0) + b.min(initial=0)):
+            means = column_means(b)
+            a, b = filled(a, means), filled(b, means)
+        copies = _allele_copies(b)
+        differences += _squared_distances(copies if same else _allele_copies(a), copies)
     return 1 - differences / (2 * train.shape[1])
 
 
 def _allele_copies(counts: np.ndarray) -> np.ndarray:
-    """Code 0, 1, 2 as 00, 10, 11, so that a squared distance counts the alleles that differ."""
-    single = counts.astype(np.float32)  # twice as fast, and exact for whole counts
-    first = single.clip(0, 1)
-    return np.hstack([first, single - first])
+    """Code 0, 1, 2 as 00, 10, 11, so that a squared distance counts the alleles that differ.
+
+    Single precision is twice as fast, and exact for whole counts.
+    """
+    copies = np.empty((len(counts), 2, counts.shape[1]), np.float32)
+    first = np.minimum(counts, 1, out=copies[:, 0])
+    np.subtract(counts, first, out=copies[:, 1])
+    return copies.reshape(len(counts), -1)
 
 
 def clinical(

@@ -6,10 +6,12 @@ from scipy import sparse, stats
 from scipy.linalg import orth
 
 from mlkit.models.sources import Layout, Source
-from mlkit.preprocessing import Ranks, filled
+from mlkit.preprocessing import Ranks, filled, proportions, pseudocount
 from mlkit.study import Study
+from mlkit.study.depth import SEQUENCED
 
 FEATURES_AT_ONCE = 5000
+FEWEST_IN_REFERENCE = 8
 
 
 def associations(study: Study) -> pd.DataFrame:
@@ -28,6 +30,9 @@ def associations(study: Study) -> pd.DataFrame:
     parts = []
     for source in layout.sources(X, new=False):
         values, names, codes = measured_values(source)
+        if source.kind in SEQUENCED:
+            values = _over_reference(proportions(source.values), residuals)
+            values = values[:, source.features.get_indexer(names)]
         levels = [
             "" if np.isnan(code) else layout.levels[name][int(code)]
             for name, code in zip(names.tolist(), codes.tolist(), strict=True)
@@ -62,6 +67,25 @@ def measured_values(source: Source) -> tuple[np.ndarray, pd.Index, np.ndarray]:
     preparation = source.preparation(scaled=False)
     values = preparation.learn(source.values)
     return values, source.features[preparation.origin], preparation.levels
+
+
+def _over_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Divide proportions by the geometric mean of common features that keep step with each other.
+
+    When one abundant feature rises, the proportion of every other falls, and all would be reported.
+    So the reference leaves out the quarter whose log-ratios follow the outcome most unusually.
+    """
+    measured = np.nansum(closed, axis=1) > 0
+    known = np.nan_to_num(closed[measured])
+    is_common = (known > 0).mean(axis=0) > 0.5
+    if is_common.sum() < FEWEST_IN_REFERENCE:
+        return closed
+    logs = np.log(known[:, is_common] + pseudocount(known))
+    slopes = residuals[measured].T @ (logs - logs.mean(axis=0))
+    departures = np.abs(slopes - np.median(slopes, axis=1, keepdims=True)).max(axis=0)
+    reference = np.full((len(closed), 1), np.nan)
+    reference[measured, 0] = logs[:, departures <= np.quantile(departures, 0.75)].mean(axis=1)
+    return closed / np.exp(reference)
 
 
 def _score_test(

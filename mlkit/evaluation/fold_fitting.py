@@ -55,14 +55,13 @@ class Job:
         Late integrations share one set of base learners, and an ensemble shares its members.
         """
         groups = None if self.groups is None else self.groups.iloc[train]
-        tables = {name: table.iloc[train] for name, table in self.tables.items()}
-        y = self.outcome[train].y.set_axis(next(iter(tables.values())).index)
+        y = self.outcome[train].y.set_axis(next(iter(self.tables.values())).index[train])
         members = {m for e in self.entries.values() if e.record for m in e.record.members}
         shared: dict[str, Any] = {}
 
         def fit(model: Any, table: str, key: str | None) -> Any:
             if key not in shared:
-                model = clone(model).fit(tables[table], y, groups)
+                model = clone(model).fit(self.tables[table].iloc[train], y, groups)
                 if key is None:
                     return model
                 shared[key] = model

@@ -102,7 +102,9 @@ class TableModel(OutcomeModel):
         check_consistent_length(table, self.outcome_.y, groups)
         self.layout_ = Layout(table, self.blocks, self.kinds)
         units = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
-        self._fit(self.layout_.sources(table, new=False), self.outcome_, units)
+        sources = self.layout_.sources(table, new=False)
+        del X, table  # a fold's copy of a genome takes much memory
+        self._fit(sources, self.outcome_, units)
         return self
 
     def _decisions(self, X: ArrayLike) -> np.ndarray:

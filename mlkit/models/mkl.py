@@ -12,6 +12,7 @@ from mlkit.models import kernel_sets
 from mlkit.models.base import TableModel
 from mlkit.models.inner_folds import GroupedFolds
 from mlkit.models.kernel_sets import Kernels
+from mlkit.models.shared_grams import SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Layout, Source, rows
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
@@ -38,7 +39,7 @@ class MKLFit:
 
     def fit(
         self,
-        sources: list[Source],
+        sources: list,
         outcome: Any,
         groups: np.ndarray | None,
         Cs: Sequence[float],
@@ -46,46 +47,48 @@ class MKLFit:
         """Set `weights` (Cs, classes, kernels), `dual` (Cs, classes, samples) and `bias`."""
         if not all(0 < C < np.inf for C in Cs):
             raise InputError(f"C must be a positive number, not {min(Cs)}.")
-        self.refuse_if_too_large(sources)
-        sources = kernel_sets.single_features(sources) if self.split_features else sources
-        self.kernel_set = (
-            kernel_sets.FeatureKernels()
-            if self.factored
-            else kernel_sets.SourceKernels(sources, self.kernels)
-        )
-        cross_fit = (
-            self.kernel_set.uses_labels and len(self.kernel_set.names) > 1 and self.method != "mean"
-        )
-        if cross_fit:
-            weights = np.mean(list(self._cross_fitted(sources, outcome, groups, Cs)), axis=0)
-        grams, problems = self.kernel_set.learn(sources, outcome.codes), outcome.targets
+        weights = None
+        if isinstance(shared := sources[0], SharedGrams):
+            self.kernel_set, self.positions = shared.kernel_set, shared.positions
+            grams = gram_matrices.Dense(shared.against(self.positions))
+        else:
+            self.kernel_set = self.kernel_set_for(sources)
+            sources = kernel_sets.single_features(sources) if self.split_features else sources
+            competing = len(self.kernel_set.names) > 1 if self.kernel_set.uses_labels else False
+            if competing and self.method != "mean":
+                weights = np.mean(list(self._cross_fitted(sources, outcome, groups, Cs)), axis=0)
+            grams = self.kernel_set.learn(sources, outcome.codes)
         fitted = [
-            weighted_svms(grams, y, Cs, weights[k]) if cross_fit else self._svms(grams, y, Cs)
-            for k, y in enumerate(problems)
+            self._svms(grams, y, Cs) if weights is None else weighted_svms(grams, y, Cs, weights[k])
+            for k, y in enumerate(outcome.targets)
         ]
         by_C = list(zip(*fitted, strict=True))
         self.weights, self.dual, self.bias = (
             np.array([[svm[part] for svm in row] for row in by_C]) for part in range(3)
         )
+        means = grams.times(np.full(len(outcome), 1 / len(outcome)))
+        self.centre = np.sum(self.weights @ means * self.dual, axis=2) + self.bias
         return self
 
-    @property
-    def centre(self) -> np.ndarray:
-        """The mean training score: the bias, since the kernels are centred."""
-        return self.bias
-
-    def refuse_if_too_large(self, sources: list[Source]) -> None:
-        """Refuse Gram matrices past the memory limit, before any work is done."""
+    def kernel_set_for(self, sources: list[Source]) -> Any:
+        """Return the unfitted kernels, or refuse them if they would pass the memory limit."""
+        if self.factored:
+            gram_matrices.refuse_if_too_large(1, len(sources[0].values))
+            return kernel_sets.FeatureKernels()
         sources = kernel_sets.single_features(sources) if self.split_features else sources
-        count = 1 if self.factored else len(kernel_sets.SourceKernels(sources, self.kernels).names)
-        gram_matrices.refuse_if_too_large(count, len(sources[0].values))
+        kernel_set = kernel_sets.SourceKernels(sources, self.kernels)
+        gram_matrices.refuse_if_too_large(len(kernel_set.names), len(sources[0].values))
+        return kernel_set
 
-    def scores(self, sources: list[Source]) -> np.ndarray:
+    def scores(self, sources: list) -> np.ndarray:
         """Score new rows, as (Cs, samples, classes)."""
-        sources = kernel_sets.single_features(sources) if self.split_features else sources
         weights, dual = (part.reshape(self.bias.size, -1) for part in (self.weights, self.dual))
-        scores = self.kernel_set.scores(sources, weights, dual) + self.bias.ravel()
-        return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2)
+        if isinstance(shared := sources[0], SharedGrams):
+            scores = np.einsum("mis,sm->is", shared.against(self.positions) @ dual.T, weights)
+        else:
+            sources = kernel_sets.single_features(sources) if self.split_features else sources
+            scores = self.kernel_set.scores(sources, weights, dual)
+        return scores.reshape(-1, *self.bias.shape).transpose(1, 0, 2) + self.bias[:, None]
 
     def _svms(
         self, grams: gram_matrices.GramMatrices, y: np.ndarray, Cs: Sequence[float]
@@ -275,8 +278,15 @@ class TunedMKL(TunedModel, KernelWeights):
         self.cv = cv
         self.random_state = random_state
 
+    def _shared(self, sources: list[Source]) -> SharedGrams | None:
+        kernel_set = self._unfitted().kernel_set_for(sources)
+        if kernel_set.uses_labels or self.blocks == "features":
+            return None
+        return SharedGrams.of(kernel_set, kernel_set.learn(sources, np.empty(0)).array)
+
     def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
-        self._unfitted().refuse_if_too_large(sources)
+        if not isinstance(sources[0], SharedGrams):
+            self._unfitted().kernel_set_for(sources)  # or an inner fold, being smaller, might run
         return [{"C": C} for C in sorted(self.Cs)]
 
     def _fit_grid(

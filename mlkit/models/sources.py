@@ -15,6 +15,7 @@ from mlkit.study.alignment import Alignment
 
 Blocks = Mapping[str, Any] | str | None
 Kinds = Mapping[str, str] | str | None
+COLUMNS_AT_ONCE = 2500  # so that a genome is copied once, in pieces that fit in the cache
 
 
 @dataclass(frozen=True)
@@ -96,15 +97,21 @@ class Layout:
 
     def _source(self, X: pd.DataFrame, name: str, new: bool) -> Source:
         kind, columns = self.kinds[name], self.columns[name]
-        table = self.alignments[name].aligned(X) if new else X[columns]
-        categorical = columns.isin(list(self.levels))
-        if text := columns[categorical].union(_text_columns(table)).tolist():
-            table = table.copy()
-            for column in text:
-                table[column] = self._numbers(table[column], name)
-        coded_kind = "continuous" if kind == "clinical" else kind
-        values = cleaning.as_table(table, coded_kind, f"source {name}").to_numpy()
-        return Source(name, kind, columns, categorical, np.ascontiguousarray(values))
+        table = self.alignments[name].aligned(X) if new else X
+        values = np.empty(0)
+        for start in range(0, len(columns), COLUMNS_AT_ONCE):
+            chosen = slice(start, start + COLUMNS_AT_ONCE)
+            part = self._coded(table[columns[chosen]], name)
+            if not start:
+                values = np.empty((len(X), len(columns)), part.dtype)
+            values[:, chosen] = part
+        return Source(name, kind, columns, columns.isin(list(self.levels)), values)
+
+    def _coded(self, table: pd.DataFrame, source: str) -> np.ndarray:
+        for column in _text_columns(table).union(table.columns.intersection(list(self.levels))):
+            table[column] = self._numbers(table[column], source)
+        kind = "continuous" if self.kinds[source] == "clinical" else self.kinds[source]
+        return cleaning.as_table(table, kind, f"source {source}").to_numpy()
 
     def _numbers(self, column: pd.Series, source: str) -> np.ndarray:
         """Code levels from 0, and a level unseen in training as -1."""

@@ -1,60 +1,80 @@
 """Linear and RBF support vector machines, tuned on distances that are computed once."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from mlkit import kernels
 from mlkit.errors import InputError
 from mlkit.models.features import Features
+from mlkit.models.shared_grams import SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
 from mlkit.outcomes import Outcome
 from mlkit.solvers.gram_matrices import refuse_if_too_large
-from mlkit.solvers.svm import solve_svm, solve_svr
+from mlkit.solvers.svm import classifiers, regressors
 
 # By outcome: the solver, and the values of C for the linear kernel (times p) and the RBF kernel.
 # With a number, a high C makes the fit pass through every sample, and takes libsvm very long.
-SOLVERS = {
-    "classes": (solve_svm, np.logspace(-1, 2, 7), np.logspace(-1, 3, 5)),
-    "numeric": (solve_svr, np.logspace(-2, 1, 7), np.logspace(-1, 1, 5)),
+SOLVERS: dict[str, Any] = {
+    "classes": (classifiers, np.logspace(-1, 2, 7), np.logspace(-1, 3, 5)),
+    "numeric": (regressors, np.logspace(-2, 1, 7), np.logspace(-1, 1, 5)),
 }
+
+
+class PreparedRows:
+    """Training rows of prepared features, and their inner products or squared distances."""
+
+    def __init__(self, sources: list[Source], linear: bool) -> None:
+        self.features = Features(sources)
+        self.train = self.features.learn(sources)
+        self.function = kernels.linear if linear else kernels.squared_distances
+
+    def against(self, sources: list[Source] | None = None) -> np.ndarray:
+        """Compare new rows, or else the training rows, with the training rows."""
+        return self.function(self.features.apply(sources) if sources else self.train, self.train)
 
 
 class SVMFit:
     """An SVM for each setting and class. A setting with no `gamma` is linear."""
 
-    def __init__(self, sources: list[Source], outcome: Outcome, grid: list[Setting]) -> None:
-        self.features = Features(sources)
-        self.train = self.features.learn(sources).astype(float, copy=False)
+    def __init__(self, sources: list, outcome: Outcome, grid: list[Setting]) -> None:
         self.gammas = np.array([setting.get("gamma", 0.0) for setting in grid])
-        problems, solve = outcome.targets, SOLVERS[outcome.kind][0]
+        problems, solve, features = outcome.targets, SOLVERS[outcome.kind][0], None
+        if isinstance(shared := sources[0], SharedGrams):
+            self.rows, self.positions = shared.kernel_set, shared.positions
+            [pairs] = shared.against(self.positions)
+        else:
+            self.rows = PreparedRows(sources, linear=not self.gammas.any())
+            pairs, features = self.rows.against(), None if self.gammas.any() else self.rows.train
         self.dual = np.zeros((len(grid), len(outcome), len(problems)))
         self.bias, self.centre = np.zeros((2, len(grid), len(problems)))
-        for chosen, gram in self._grams(self.train):
+        for chosen, gram in self._grams(pairs):
+            Cs = [grid[s]["C"] for s in chosen]
             for k, y in enumerate(problems):
-                binding = True
-                for s in chosen:
+                machines, binding = solve(gram, y, Cs, tol=1e-5, features=features), True
+                for s, C in zip(chosen, Cs, strict=True):
                     if binding:  # once no multiplier is near C, a higher C changes nothing
-                        dual, bias = solve(gram, y, grid[s]["C"], tol=1e-5)
-                        binding = np.abs(dual).max() > 0.9 * grid[s]["C"]
+                        dual, bias = next(machines)
+                        binding = np.abs(dual).max() > 0.9 * C
                     self.dual[s, :, k], self.bias[s, k] = dual, bias
             if outcome.estimator_type == "classifier":  # a predicted number needs no shift
                 self.centre[chosen] = gram.mean(axis=0) @ self.dual[chosen] + self.bias[chosen]
 
-    def scores(self, sources: list[Source]) -> np.ndarray:
-        X = self.features.apply(sources)
-        scores = np.zeros((len(self.dual), len(X), self.dual.shape[2]))
-        for chosen, gram in self._grams(X):
+    def scores(self, sources: list) -> np.ndarray:
+        is_shared = isinstance(sources[0], SharedGrams)
+        pairs = sources[0].against(self.positions)[0] if is_shared else self.rows.against(sources)
+        scores = np.zeros((len(self.dual), len(pairs), self.dual.shape[2]))
+        for chosen, gram in self._grams(pairs):
             scores[chosen] = gram @ self.dual[chosen] + self.bias[chosen, None]
         return scores
 
-    def _grams(self, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield each kernel against the training rows, with the settings that use it."""
-        shared = (kernels.squared_distances if self.gammas.any() else kernels.linear)(X, self.train)
+    def _grams(self, pairs: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each kernel, from inner products or distances, with the settings that use it."""
         for gamma in np.unique(self.gammas):
-            yield np.flatnonzero(self.gammas == gamma), np.exp(-gamma * shared) if gamma else shared
+            yield np.flatnonzero(self.gammas == gamma), np.exp(-gamma * pairs) if gamma else pairs
 
 
 class TunedSVM(TunedModel):
@@ -109,10 +129,20 @@ class TunedSVM(TunedModel):
     def kernels_held(self, tables: int) -> int:
         return 1
 
-    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+    @property
+    def _is_linear(self) -> bool:
+        return look_up(self.kernel, ["linear", "rbf"], "SVM kernel") == "linear"
+
+    def _shared(self, sources: list[Source]) -> SharedGrams:
+        refuse_if_too_large(1, len(sources[0].values))
+        rows = PreparedRows(sources, self._is_linear)
+        return SharedGrams.of(rows, rows.against()[None])
+
+    def _grid(self, sources: list, outcome: Outcome) -> list[Setting]:
         refuse_if_too_large(1, len(outcome))
-        linear = look_up(self.kernel, ["linear", "rbf"], "SVM kernel") == "linear"
-        p = Features(sources).learn(sources).shape[1]
+        linear = self._is_linear
+        rows = getattr(sources[0], "kernel_set", None) or PreparedRows(sources, linear)
+        p = rows.train.shape[1]
         _, for_linear, for_rbf = SOLVERS[look_up(outcome.kind, SOLVERS, "SVM for the outcome")]
         usual = for_linear / p if linear else for_rbf
         Cs = np.sort(usual if self.Cs is None else self.Cs).tolist()

@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from mlkit.models.base import TableModel, is_a_classifier
 from mlkit.models.inner_folds import inner_splits, out_of_fold, part_of
+from mlkit.models.shared_grams import SharedGrams, worth_sharing
 from mlkit.models.sources import Source, rows
 from mlkit.outcomes import Outcome
 
@@ -90,6 +91,10 @@ class TunedModel(CalibratedModel):
     def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         raise NotImplementedError
 
+    def _shared(self, sources: list[Source]) -> SharedGrams | None:
+        """Return what `_fit_grid` can take in place of a large training set's sources, if any."""
+        return None
+
     def _fit_grid(
         self,
         sources: list[Source],
@@ -100,6 +105,8 @@ class TunedModel(CalibratedModel):
         raise NotImplementedError
 
     def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+        if worth_sharing(sources) and (shared := self._shared(sources)):
+            sources = [shared]  # type: ignore[list-item]
         grid, fold_scores = self._grid(sources, outcome), []
         running = np.arange(len(grid))  # the settings that are still being tried
 

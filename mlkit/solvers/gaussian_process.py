@@ -6,7 +6,7 @@ Rasmussen and Williams, Gaussian Processes for Machine Learning (2006).
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, cholesky
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 
@@ -27,17 +27,19 @@ def log_likelihood(grams: Dense, y: np.ndarray, variances: np.ndarray) -> tuple[
     n = y.shape[1]
     covariance = grams.mix(variances[:-1])
     covariance.flat[:: n + 1] += variances[-1]
-    factor, _ = cho_factor(covariance, lower=True, overwrite_a=True, check_finite=False)
+    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     alpha = cho_solve((factor, True), y.T, check_finite=False)
     fit = np.sum(y.T * alpha) / len(y)
     log_determinant = 2 * np.log(factor.diagonal()).sum()
     value = -(fit + log_determinant + n * np.log(2 * np.pi)) / 2
 
-    inverse = np.tril(dpotri(factor, lower=1)[0])
-    inverse += np.tril(inverse, -1).T
-    surprise = alpha @ alpha.T / len(y) - inverse  # the gradient in C, doubled
-    by_kernel = grams.array.reshape(len(grams), -1) @ surprise.ravel()
-    return float(value), variances * np.append(by_kernel, surprise.trace()) / 2
+    # The gradient along a kernel K is (alpha' K alpha - trace(C^-1 K)) / 2. LAPACK gives one
+    # triangle of the inverse, so the trace counts that twice, with the diagonal halved.
+    triangle = dpotri(factor, lower=1, overwrite_c=1)[0].T
+    triangle.flat[:: n + 1] /= 2
+    traces = 2 * np.append(grams.array.reshape(len(grams), -1) @ triangle.ravel(), triangle.trace())
+    fits = [np.append(grams.times(column) @ column, column @ column) for column in alpha.T]
+    return float(value), variances * (np.mean(fits, axis=0) - traces) / 2
 
 
 def likeliest_variances(grams: Dense, y: np.ndarray) -> np.ndarray:
@@ -89,5 +91,5 @@ def kernel_ridge(gram: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray:
     """Return ``(K + ridge I)^-1 y`` for each row of `y`: the dual coefficients."""
     matrix = gram.copy()
     matrix.flat[:: len(gram) + 1] += ridge
-    factor = cho_factor(matrix, lower=True, overwrite_a=True, check_finite=False)
+    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
     return cho_solve(factor, y.T, check_finite=False).T

@@ -9,7 +9,7 @@ from scipy.linalg.blas import dsyrk
 
 from mlkit.errors import InputError
 from mlkit.solvers.duality_gap import MKLSolution, certified
-from mlkit.solvers.gram_matrices import GramMatrices
+from mlkit.solvers.gram_matrices import Factored, GramMatrices
 
 MOST_STEPS = 100
 LARGE = 300  # samples past which a factorisation costs far more than a solve with it
@@ -122,6 +122,22 @@ def _cholesky(matrix: np.ndarray, rough: bool) -> Solver:
     return lambda right: triangle(factor, triangle(factor, right, trans=1)).astype(float)
 
 
+def _dense_solver(
+    grams: GramMatrices, weights: np.ndarray, spread: np.ndarray, diagonal: np.ndarray, rough: bool
+) -> Solver:
+    """Solve with the weighted sum of the kernels, plus ``spread' spread``, plus a diagonal."""
+    matrix = dsyrk(1.0, spread.T, 1.0, grams.lower_mix(weights).T, overwrite_c=1)
+    np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-13) + diagonal)
+    return _cholesky(matrix, rough)
+
+
+def _low_rank_solver(factor: np.ndarray, diagonal: np.ndarray) -> Solver:
+    """Solve with ``D + U U'`` by Woodbury's identity, which factorises only ``I + U' D^-1 U``."""
+    divided = factor / diagonal[:, None]
+    small = _cholesky(np.eye(factor.shape[1]) + factor.T @ divided, rough=False)
+    return lambda right: right / diagonal - divided @ small(right @ divided)
+
+
 def _newton_system(
     grams: GramMatrices, y: np.ndarray, point: Point, gradients: np.ndarray, rough: bool
 ) -> Callable[[np.ndarray], Point]:
@@ -144,9 +160,10 @@ def _newton_system(
 
     # The matrix is built for y * alpha, which saves multiplying the kernels by the labels.
     spread = np.sqrt(at_t)[:, None] * deviations * y
-    matrix = dsyrk(1.0, spread.T, 1.0, grams.lower_mix(weights).T, overwrite_c=1)
-    np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-13) + at_zero + at_C)
-    solved = _cholesky(matrix, rough)
+    if isinstance(grams, Factored) and len(grams) == 1:  # for which `spread` is zero
+        solved = _low_rank_solver(grams.features * np.sqrt(weights), at_zero + at_C)
+    else:
+        solved = _dense_solver(grams, weights, spread, at_zero + at_C, rough)
     bias_response = y * solved(np.ones(len(y)))
 
     def newton(wanted: np.ndarray) -> Point:

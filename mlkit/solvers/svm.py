@@ -1,8 +1,8 @@
 """Fit support vector machines on kernels, each with the solver that suits it."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn import config_context
@@ -11,8 +11,9 @@ from sklearn.svm import SVC, SVR
 
 from mlkit.errors import InputError
 from mlkit.solvers import interior_point
-from mlkit.solvers.gram_matrices import Dense, GramMatrices
+from mlkit.solvers.gram_matrices import Dense, Factored, GramMatrices
 
+Machine = tuple[np.ndarray, float]  # the dual coefficients, alpha * y, and the bias
 WeightedSVM = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
 
 
@@ -31,30 +32,48 @@ def libsvm(
     return coefficients, svm.intercept_[0], svm.fit_status_ == 0
 
 
-def solve_svm(
-    gram: np.ndarray, y: np.ndarray, C: float, tol: float = 1e-3
-) -> tuple[np.ndarray, float]:
-    """Return `alpha * y` for every training sample, and the bias.
+def solve_svm(gram: np.ndarray, y: np.ndarray, C: float, tol: float = 1e-3) -> Machine:
+    """Return `alpha * y` for every training sample, and the bias."""
+    return next(classifiers(gram, y, [C], tol))
+
+
+def classifiers(
+    gram: np.ndarray,
+    y: np.ndarray,
+    Cs: Iterable[float],
+    tol: float,
+    features: np.ndarray | None = None,
+) -> Iterator[Machine]:
+    """Fit an SVM for each of `Cs`, in rising order.
 
     libsvm is usually the quickest, but takes millions of steps where the classes overlap in few
-    dimensions. So it gets a few times what the interior-point method would cost, and no more.
+    dimensions, and more as C rises. So it gets about what the interior-point method would cost,
+    until it first runs out. That method wins outright on the linear kernel of a few `features`.
     """
-    dual, bias, finished = libsvm(gram, y, C, tol, most_steps=20 * len(y) + len(y) ** 2 // 30)
-    if finished:
-        return dual, bias
-    with suppress(InputError):
-        solution = interior_point.solve(Dense(gram[None]), y, C, tol=1e-8, enough=1e-6)
-        return solution.alpha * y, solution.bias
-    return libsvm(gram, y, C, tol)[:2]
+    grams: GramMatrices = Dense(gram[None])
+    suits_libsvm = True
+    if features is not None and len(y) > max(interior_point.LARGE, 4 * features.shape[1]):
+        grams, suits_libsvm = Factored(features.astype(float), starts=np.array([0])), False
+    for C in Cs:
+        if suits_libsvm:
+            dual, bias, suits_libsvm = libsvm(gram, y, C, tol, 20 * len(y) + len(y) ** 2 // 60)
+        if not suits_libsvm:
+            try:
+                solution = interior_point.solve(grams, y, C, tol=1e-8, enough=1e-6)
+                dual, bias = solution.alpha * y, solution.bias
+            except InputError:
+                dual, bias, _ = libsvm(gram, y, C, tol)
+        yield dual, bias
 
 
-def solve_svr(gram: np.ndarray, y: np.ndarray, C: float, tol: float) -> tuple[np.ndarray, float]:
-    """Return the dual coefficients and bias of a regression that forgives errors up to 0.1."""
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        svr = SVR(kernel="precomputed", C=C, epsilon=0.1, tol=max(tol, 1e-4)).fit(gram, y)
-    coefficients = np.zeros(len(y))
-    coefficients[svr.support_] = svr.dual_coef_[0]
-    return coefficients, svr.intercept_[0]
+def regressors(gram: np.ndarray, y: np.ndarray, Cs: Iterable[float], **_: Any) -> Iterator[Machine]:
+    """Fit a support vector regression, which forgives errors up to 0.1, for each of `Cs`."""
+    for C in Cs:
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            svr = SVR(kernel="precomputed", C=C, epsilon=0.1, tol=1e-4).fit(gram, y)
+        dual = np.zeros(len(y))
+        dual[svr.support_] = svr.dual_coef_[0]
+        yield dual, svr.intercept_[0]
 
 
 def weighted_svms(

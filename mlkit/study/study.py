@@ -42,7 +42,7 @@ class Study:
         The column that says whether each `target` is the time of an event, or is censored.
     horizon : float, optional
         The time by which the risk of the event is stated. By default, the median time.
-    kinds : dict, optional
+    kinds : dict or str, optional
         Each table's kind: "abundance", "counts", "genotype", "continuous" or "clinical". The
         default is "continuous", unless the values are whole numbers: see the notes that it leaves.
     classes : list, optional
@@ -97,7 +97,7 @@ class Study:
         outcome: str | None = None,
         event: str | None = None,
         horizon: float | None = None,
-        kinds: Mapping[str, str] | None = None,
+        kinds: Mapping[str, str] | str | None = None,
         classes: Sequence | None = None,
         covariates: Sequence[str] | None = None,
         batch: str | None = None,
@@ -114,6 +114,7 @@ class Study:
         self.split_related = split_related
         self.incomplete = look_up(incomplete, ["drop", "keep"], "choice for incomplete")
         self.kinds: dict[str, str] = {name: _kind_in_file(tables[name]) for name in sorted(tables)}
+        kinds = dict.fromkeys(tables, kinds) if isinstance(kinds, str) else kinds
         for name, kind in (kinds or {}).items():
             name = look_up(name, tables, "table")
             self.kinds[name] = look_up(kind, cleaning.KINDS, "kind")

@@ -154,3 +154,16 @@ def test_transfer_is_a_model_of_one_batch_scored_on_another():
     assert matrix.loc["1", "2"] == pytest.approx(
         ranks.statistic / study.y[other].value_counts().prod()
     )
+
+
+@pytest.mark.parametrize("kind", ["abundance", "counts"])
+def test_one_abundant_feature_that_rises_does_not_drag_the_rest_into_the_list(kind):
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    amounts = np.exp(rng.normal(0, 0.5, (120, 40)))
+    amounts[:, :4] *= 10 * (1 + 3 * y[:, None])
+    counts = rng.multinomial(20_000, amounts / amounts.sum(axis=1, keepdims=True))
+    table, labels = pd.DataFrame(counts).add_prefix("f"), pd.DataFrame({"y": y})
+    study = mlkit.Study({"x": table}, labels, "y", positive=1, group=None, kinds=kind)
+    found = associations(study).query("q <= 0.05")
+    assert set(found.index[:4]) == {"f0", "f1", "f2", "f3"} and len(found) <= 5

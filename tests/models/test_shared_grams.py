@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.svm import SVC
+
+import mlkit
+from mlkit import simulate
+from mlkit.models import shared_grams
+from mlkit.solvers import svm
+
+MODELS = ["mkl", "linear_svm", "rbf_svm"]
+
+
+@pytest.fixture
+def study():
+    return simulate.genotypes(80, 300, seed=3).study
+
+
+@pytest.mark.parametrize("model", [mlkit.TunedMKL(Cs=[1]), mlkit.TunedSVM(Cs=[1], gammas=[0.002])])
+def test_sharing_leaves_the_final_machine_as_it_was(study, model, monkeypatch):
+    def fitted():
+        found = model.set_params(kinds="genotype").fit(study.X[:60], study.y[:60])
+        return found.fit_.scores(found._new_sources(study.X[60:])), found.held_out_evidence_
+
+    scores, held_out = fitted()
+    monkeypatch.setattr(shared_grams, "MOST_REBUILT", 0)
+    shared_scores, shared_held_out = fitted()
+    assert scores.std() > 0.01
+    assert_allclose(shared_scores, scores, atol=1e-6)
+    assert_allclose(shared_held_out, held_out, atol=0.1)
+
+
+def test_held_out_rows_change_nothing_that_is_shared(study, monkeypatch):
+    monkeypatch.setattr(shared_grams, "MOST_REBUILT", 0)
+    study = study.replace(split_related=True)
+    before = mlkit.compare(study, MODELS, repeats=1)
+    [(name, table)] = study.tables.items()
+    changed = table.copy()
+    changed.iloc[before.splits[0].test[1:]] = 2.0
+    after = mlkit.compare(study.replace(tables={name: changed}), MODELS, repeats=1)
+    for model in MODELS:
+        ours, theirs = before.outcomes[0][model], after.outcomes[0][model]
+        pd.testing.assert_frame_equal(ours.tuning, theirs.tuning)
+        assert_allclose(ours.prediction[0], theirs.prediction[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_linear_svm_agrees_with_libsvm(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, 6))
+    X[:, 5] = X[:, 4]
+    y = np.where(X[:, 0] + rng.normal(size=400) > 0, 1.0, -1.0)
+    Cs = [0.01, 1.0]
+    for C, (dual, _) in zip(Cs, svm.classifiers(X @ X.T, y, Cs, 1e-5, X), strict=True):
+        reference = SVC(kernel="linear", C=C, tol=1e-8).fit(X, y)
+        assert_allclose(dual @ X, reference.coef_[0], atol=1e-3)
