@@ -11,7 +11,8 @@ from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
 
-from mlkit import lab, simulate
+from mlkit import simulate
+from mlkit.teaching import lab
 
 
 def written(folder, n, p):

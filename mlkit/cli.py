@@ -10,8 +10,8 @@ from io import TextIOWrapper
 from pathlib import Path
 
 import mlkit
-from mlkit import lab
 from mlkit.errors import InputError
+from mlkit.teaching import lab
 
 STUDY = "a study.toml, or the name of a bundled data set"
 FULL = "memory ran out. Use fewer jobs (-j), fewer samples or features, or a larger machine."
@@ -177,8 +177,8 @@ def _refresh(args: argparse.Namespace) -> int:
     """
     from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-    from mlkit import stored
     from mlkit.exercises.copies import write_students_copy
+    from mlkit.teaching import stored
 
     if lab.INSTALLED and not args.notebooks:
         raise InputError("Name the notebooks to re-execute.")

@@ -15,8 +15,9 @@ from joblib import Parallel, delayed
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from mlkit import cli, lab
+from mlkit import cli
 from mlkit.appendix import provenance
+from mlkit.teaching import lab
 
 
 def test_imports_point_down_the_layers(root):
@@ -136,7 +137,7 @@ def test_a_wheel_has_the_manual_and_the_same_code(root, tmp_path):
     [wheel] = builders.WheelBuilder(str(root)).build(directory=str(tmp_path), versions=["standard"])
     shutil.unpack_archive(wheel, tmp_path / "unpacked", "zip")
     script = (
-        "from mlkit import lab; from mlkit.appendix import provenance; assert lab.INSTALLED;"
+        "from mlkit.teaching import lab; from mlkit.appendix import provenance; assert lab.INSTALLED;"
         "lab.arguments(None, []); print(provenance.versions()['mlkit code'])"
     )
     env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from mlkit import lab
+from mlkit.teaching import lab
 from publishing import book, lessons, slides
 
 

@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import nbformat
 from nbclient.exceptions import CellExecutionError
 
-from mlkit import datasets, stored
+from mlkit import datasets
 from mlkit.appendix import provenance
+from mlkit.teaching import stored
 from publishing import lessons, recording
 
 START = """\

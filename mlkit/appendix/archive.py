@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from mlkit import lab
+from mlkit.teaching import lab
 
 DISTRIBUTION = "mlkit-notebooks"
 NOT_ANALYSIS = ("data", "docs", "notebooks", "exercises")

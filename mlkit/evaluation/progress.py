@@ -41,4 +41,4 @@ def _in_notebook(items: Iterable[Item], total: int, label: str) -> Iterator[Item
             place.update({"text/plain": meter}, raw=True)
             yield item
     finally:
-        place.update({"text/plain": ""}, raw=True)  # mlkit.stored drops this blank on saving
+        place.update({"text/plain": ""}, raw=True)  # dropped when the notebook is saved

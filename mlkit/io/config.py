@@ -273,7 +273,7 @@ def read_config(path: str | Path) -> StudyConfig:
 
     Examples
     --------
-    >>> from mlkit.lab import NOTEBOOKS
+    >>> from mlkit.teaching.lab import NOTEBOOKS
     >>> read_config(NOTEBOOKS / "example_study/study.toml").group
     'subject'
     """

@@ -54,7 +54,7 @@ def read_table(path: str | Path, **options: Any) -> pd.DataFrame:
 
     Examples
     --------
-    >>> from mlkit.lab import NOTEBOOKS
+    >>> from mlkit.teaching.lab import NOTEBOOKS
     >>> table = read_table(NOTEBOOKS / "example_study/genera.tsv", samples="columns")
     >>> table.index[:2].tolist()
     ['TS1', 'TS1.2']

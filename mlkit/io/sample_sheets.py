@@ -32,7 +32,7 @@ def read_metadata(
 
     Examples
     --------
-    >>> from mlkit.lab import NOTEBOOKS
+    >>> from mlkit.teaching.lab import NOTEBOOKS
     >>> read_metadata(NOTEBOOKS / "example_study/samples.xlsx").loc["TS1", "weight"]
     'lean'
     """

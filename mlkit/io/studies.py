@@ -38,7 +38,7 @@ def read_study(path: str | Path | StudyConfig) -> Study:
 
     Examples
     --------
-    >>> from mlkit.lab import NOTEBOOKS
+    >>> from mlkit.teaching.lab import NOTEBOOKS
     >>> study = read_study(NOTEBOOKS / "example_study/study.toml")
     >>> study.classes, study.kinds
     (['lean', 'obese'], {'genus': 'abundance'})

@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote, urlencode
 
 import nbformat
 
-from mlkit import lab
 from mlkit.errors import InputError, some
 from mlkit.exercises.copies import CODE_STUB, without_outputs
+from mlkit.teaching import lab
 
 ANY_HUB = "https://YOUR-HUB"
 SOLUTIONS_LINK = re.compile(rb"\[([^][]*)\]\([./]*solutions/[^)]*\)")  # they are withheld

@@ -10,7 +10,7 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
 
-from mlkit import stored
+from mlkit.teaching import stored
 
 STOPPED = "Stopped"  # the name of the error that such a cell is given
 GRACE = 5  # seconds in which an interrupted cell must end

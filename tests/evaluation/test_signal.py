@@ -12,8 +12,8 @@ import mlkit
 from mlkit import InputError, compare, simulate
 from mlkit.evaluation.association import associations
 from mlkit.evaluation.signal import RIDGE, _held_out_smoother, signal_p
-from mlkit.lab import PACKAGE
 from mlkit.study import depth
+from mlkit.teaching.lab import PACKAGE
 
 QUICK = {"folds": 3, "repeats": 1, "inner_folds": 2, "integration": False}
 spec = importlib.util.spec_from_file_location("kinds", PACKAGE.parent / "benchmarks/confounded.py")

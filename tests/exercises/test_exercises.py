@@ -14,9 +14,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import mlkit
-from mlkit import cli, lab, stored
+from mlkit import cli
 from mlkit.exercises import Checker, Function, Personal, Quick, checker, copies, kinds, matching
-from mlkit.teaching import course
+from mlkit.teaching import course, lab, stored
 
 SETS = {path.stem: path for path in course.sets()}
 PLAIN = "fit_and_report"

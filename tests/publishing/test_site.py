@@ -15,8 +15,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from PIL import Image
 from pypdf import PdfReader
 
-from mlkit import lab, stored
 from mlkit.plots.live import LiveFigure
+from mlkit.teaching import lab, stored
 
 pptx = pytest.importorskip("pptx", reason="needs the site's tools: uv sync --group site")
 playwright = pytest.importorskip("playwright.sync_api")

@@ -14,10 +14,10 @@ import pandas as pd
 import pytest
 
 import mlkit
-from mlkit import cli, lab
+from mlkit import cli
 from mlkit.exercises import Checker, Function
 from mlkit.exercises.copies import students_copy
-from mlkit.teaching import course
+from mlkit.teaching import course, lab
 
 MARKED = course.sets() if os.environ.get("MLKIT_ALL_SETS") else course.sets()[2:3]
 

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mlkit import appendix, lab
+from mlkit import appendix
+from mlkit.teaching import lab
 
 playwright = pytest.importorskip("playwright.sync_api")
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")

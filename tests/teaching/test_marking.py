@@ -10,8 +10,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.api import Gradebook
 
-from mlkit import cli, lab
-from mlkit.teaching import execution, submissions
+from mlkit import cli
+from mlkit.teaching import execution, lab, submissions
 
 SET = "08_honest_evaluation"
 POINTS = {"precision": 1, "adjusted": 3, "average_precision": 3, "honest_p": 3, "my_interval": 3}

@@ -7,7 +7,7 @@ import sys
 import nbformat
 import pytest
 
-from mlkit import lab, stored
+from mlkit.teaching import lab, stored
 
 STORED = [p for p in lab.shipped() if p.suffix == ".ipynb" and p.parent.name != "exercises"]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-from mlkit import stored
 from mlkit.appendix.renderers import web
 from mlkit.appendix.results import read
 from mlkit.appendix.text.blocks import Document
+from mlkit.teaching import stored
 
 NAME = "appendix.ipynb"
 OPENING = """\

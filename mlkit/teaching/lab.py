@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mlkit.errors import InputError, some
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 INSTALLED = (PACKAGE / "notebooks").is_dir()
 ROOT = PACKAGE if INSTALLED else PACKAGE.parent
 NOTEBOOKS = ROOT / "notebooks"
