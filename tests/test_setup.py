@@ -137,8 +137,8 @@ def test_a_wheel_has_the_manual_and_the_same_code(root, tmp_path):
     [wheel] = builders.WheelBuilder(str(root)).build(directory=str(tmp_path), versions=["standard"])
     shutil.unpack_archive(wheel, tmp_path / "unpacked", "zip")
     script = (
-        "from mlkit.teaching import lab; from mlkit.appendix import provenance; assert lab.INSTALLED;"
-        "lab.arguments(None, []); print(provenance.versions()['mlkit code'])"
+        "from mlkit.teaching import lab; from mlkit.appendix import provenance;"
+        "assert lab.INSTALLED; lab.arguments(None, []); print(provenance.versions()['mlkit code'])"
     )
     env = os.environ | {"PYTHONPATH": str(tmp_path / "unpacked")}
     said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env, text=True)

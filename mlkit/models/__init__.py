@@ -1,1 +1,1 @@
-"""scikit-learn estimators, and the solvers behind them."""
+"""scikit-learn estimators: each prepares its features, tunes and calibrates within `fit`."""
