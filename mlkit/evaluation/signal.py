@@ -164,21 +164,30 @@ def adjusted_score(
     """Return a model's score, with its interval, for what the nuisance variables leave.
 
     Their part is taken out of each repeat's held-out predictions by least squares, and what
-    remains is scored, fold by fold, against the outcome's residuals.
+    remains is scored, fold by fold, against the outcome's residuals. A model that leant on them
+    leaves mostly noise, which R² would punish, so what remains is shrunk as the other folds advise.
     """
     outcome, basis = study.outcome, study.nuisance.basis
     residuals, scores = outcome.null_model(basis).residuals, []
     for repeat in sorted({fold.repeat for fold, _ in predictions}):
         folds = [(fold, found) for fold, found in predictions if fold.repeat == repeat]
-        tested = basis[:, np.concatenate([fold.test for fold, _ in folds])].T
+        rows = np.concatenate([fold.test for fold, _ in folds])
         pooled = np.vstack(
             [outcome.comparable(found, outcome[fold.train]) for fold, found in folds]
         )
+        tested = basis[:, rows].T
         left = pooled - tested @ np.linalg.lstsq(tested, pooled, rcond=1e-9)[0]
-        ends = np.cumsum([len(fold.test) for fold, _ in folds])
-        for (fold, _), part in zip(folds, np.split(left, ends[:-1]), strict=True):
-            scores.append(outcome[fold.test].adjusted_score(part, residuals[:, fold.test]))
+        for fold, _ in folds:
+            inside = np.isin(rows, fold.test)
+            shrinkage = _slopes(left[~inside], residuals[:, rows[~inside]].T).clip(0.01, 1)
+            shrunk = left[inside] * shrinkage
+            scores.append(outcome[fold.test].adjusted_score(shrunk, residuals[:, fold.test]))
 
     # The more the nuisance variables explain, the fewer samples' worth is left to judge by.
     left_over = np.sum(residuals**2) / np.sum(outcome.null_model(basis[:1]).residuals ** 2)
     return float(np.mean(scores)), *uncertainty.with_units_times(left_over).interval(scores)
+
+
+def _slopes(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the least-squares slope through the origin of each column of `y` on that of `x`."""
+    return np.sum(x * y, axis=0) / (np.sum(x**2, axis=0) + 1e-300)

@@ -167,3 +167,13 @@ def test_one_abundant_feature_that_rises_does_not_drag_the_rest_into_the_list(ki
     study = mlkit.Study({"x": table}, labels, "y", positive=1, group=None, kinds=kind)
     found = associations(study).query("q <= 0.05")
     assert set(found.index[:4]) == {"f0", "f1", "f2", "f3"} and len(found) <= 5
+
+
+def test_the_adjusted_r_squared_of_a_confounded_null_is_zero():
+    results = [
+        mlkit.compare(study, "gp_mkl", repeats=1)
+        for study in simulated("number_with_covariate", 0.0, 8)
+    ]
+    found = [result.signal(19) for result in results]
+    assert np.mean([f.score for f in found]) == pytest.approx(0, abs=0.03)
+    assert np.mean([f.raw_score for f in found]) > 0.3
