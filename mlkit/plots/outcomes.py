@@ -41,28 +41,15 @@ def survival(result: Scored, name: str | None = None, ax: Axes | None = None) ->
     """Draw Kaplan-Meier curves for thirds of the held-out risk, with the numbers at risk."""
     _, rows = _by_sample(result, name, "survival")
     ax = axes(ax, 4.6, 6.0)
-    ax.set(
-        xlim=(0, rows["truth"].max() * 1.02), ylim=(0, 1.03), ylabel="proportion without the event"
-    )
+    ax.set(xlim=(0, rows["truth"].max() * 1.02), ylim=(0, 1.03))
+    ax.set_ylabel("proportion without the event")
     ticks = [tick for tick in ax.xaxis.get_major_locator()() if 0 <= tick <= rows["truth"].max()]
     ticks = ticks[:: 1 + (len(ticks) > 6)]
-    for line, ((group, members), dashes) in enumerate(
-        zip(_risk_groups(rows), DASHES, strict=False)
-    ):
-        time, event, shade = (
-            members["truth"].to_numpy(),
-            members["event"].to_numpy(bool),
-            RISK_GROUPS[group],
-        )
-        steps = np.r_[0, np.sort(time)]
-        ax.step(
-            steps,
-            kaplan_meier(time, event, steps),
-            where="post",
-            color=shade,
-            ls=dashes,
-            label=group,
-        )
+    for line, (group, members) in enumerate(_risk_groups(rows)):
+        time, event = members["truth"].to_numpy(), members["event"].to_numpy(bool)
+        steps, shade = np.r_[0, np.sort(time)], RISK_GROUPS[group]
+        curve = kaplan_meier(time, event, steps)
+        ax.step(steps, curve, where="post", color=shade, ls=DASHES[line], label=group)
         ax.plot(time[~event], kaplan_meier(time, event, time[~event]), "|", color=shade, ms=5)
         below = {"xytext": (0, -34 - 11 * line), "textcoords": "offset points", "fontsize": 9}
         ax.annotate(group, (-0.06, 0), xycoords="axes fraction", ha="right", color=shade, **below)  # type: ignore[arg-type]
@@ -70,7 +57,7 @@ def survival(result: Scored, name: str | None = None, ax: Axes | None = None) ->
             ax.annotate(f"{(time >= tick).sum()}", (tick, 0), ha="center", **below)  # type: ignore[arg-type]
     ax.set_xticks(ticks)
     ax.set_xlabel(f"{literal(result.study.target)}, with the numbers at risk", labelpad=46)
-    ax.legend(title="held-out risk", loc="lower left")
+    ax.legend(title="held-out risk", loc="best")
     return ax
 
 
@@ -79,9 +66,8 @@ def risk_calibration(result: Scored, name: str | None = None, ax: Axes | None = 
     _, rows = _by_sample(result, name, "survival")
     ax, horizon = axes(ax, 4.4, 4.8), result.study.outcome.horizon
     for (group, members), marker in zip(_risk_groups(rows), "o^s", strict=False):
-        seen = 1 - kaplan_meier(
-            members["truth"].to_numpy(), members["event"].to_numpy(bool), horizon
-        )
+        time, event = members["truth"].to_numpy(), members["event"].to_numpy(bool)
+        seen = 1 - kaplan_meier(time, event, horizon)
         ax.plot(members["probability"].mean(), seen, marker, color=RISK_GROUPS[group], label=group)
     ax.plot([0, 1], [0, 1], color=GREY, lw=0.8)
     ax.set(xlabel=f"predicted risk by {horizon:,g}", ylabel="observed risk (Kaplan-Meier)")

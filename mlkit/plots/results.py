@@ -1,6 +1,6 @@
 """Figures of a `Comparison`. Those that take `Scored` also draw an appendix's results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any, Protocol
 
@@ -44,13 +44,9 @@ def scores(result: Scored, ax: Axes | None = None, models: Names = None) -> Axes
     >>> [label.get_text() for label in scores(result).get_yticklabels()]
     ['ridge']
     """
-    table = result.summary.loc[
-        _names(result, models) if models else result.summary.index.drop("chance")
-    ]
-    ax, score = _intervals(table["score"], table, ax), result.study.outcome.score
-    ax.set_yticks(
-        ax.get_yticks(), [shortened(getattr(result, "title", str)(n)) for n in table.index]
-    )
+    shown = _names(result, models) if models else result.summary.index.drop("chance")
+    table, score = result.summary.loc[shown], result.study.outcome.score
+    ax = _intervals(table["score"], table, ax, getattr(result, "title", str))
     for place, name in enumerate(table.index):
         folds = result.scores.loc[result.scores["model"] == name, "score"]
         ax.plot(folds, np.full(len(folds), -place - 0.25), ".", color=GREY, ms=3, alpha=0.6)
@@ -134,6 +130,7 @@ def confusion(result: Scored, name: str | None = None, ax: Axes | None = None) -
         shares, annot=counts, fmt=".0f", cmap="Blues", vmin=0, vmax=1, cbar=False, ax=ax, **ticks
     )
     ax.set(xlabel=f"predicted by {named(result, name)}", ylabel="truth")
+    ax.tick_params(axis="y", rotation=0)
     return ax
 
 
@@ -177,20 +174,19 @@ def importance(
     shown = table[(values != 0) | (table["sd"] > 0)].head(top)
     ax, places = axes(ax, 1.4 + 0.27 * max(len(shown), 2)), -np.arange(len(shown))
     ax.errorbar(values[shown.index], places, xerr=shown["sd"], fmt="o", color=INK, ms=4, lw=1.2)
-    notes = [f" ({share:.0%})" for share in shown["frequency"]] if selection else [""] * len(shown)
-    levels = [
-        f" = {shortened(level)}" * bool(level) for level in shown.get("level", [""] * len(shown))
+    labels = [
+        shortened(name)
+        + (f" = {shortened(row['level'])}" if row.get("level") else "")
+        + (f" ({row['frequency']:.0%})" if selection else "")
+        for name, row in shown.iterrows()
     ]
-    parts = zip(map(shortened, shown.index), levels, notes, strict=True)
-    ax.set_yticks(places, ["".join(label) for label in parts])
+    ax.set_yticks(places, labels)
     ax.set_ylim(-max(len(shown), 1) + 0.4, 0.6)
     ax.axvline(0, color=GREY, ls=":")
-    what = (
-        "coefficient (in brackets: folds that kept it)"
-        if selection
-        else f"{table.attrs.get('score', score)} lost when shuffled"
-    )
+    lost = f"{table.attrs.get('score', score)} lost when shuffled"
+    what = "coefficient (in brackets: folds that kept it)" if selection else lost
     ax.set_xlabel(f"{what}\nmean ± sd over folds")
+    ax.locator_params(axis="x", nbins=5)
     if len(shown) < 2:
         remark = "The model used only one feature." if len(shown) else "The model used no feature."
         ax.text(0.5, 0.85, remark, transform=ax.transAxes, ha="center", backgroundcolor="white")
@@ -207,12 +203,14 @@ def permutations(test: PermutationTest, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _intervals(centres: pd.Series, table: pd.DataFrame, ax: Axes | None) -> Axes:
+def _intervals(
+    centres: pd.Series, table: pd.DataFrame, ax: Axes | None, title: Callable = str
+) -> Axes:
     ax = axes(ax, 1.5 + 0.3 * len(table))
     for place, (name, shade) in enumerate(colours(table.index).items()):
         ax.plot(table.loc[name, ["low", "high"]], [-place, -place], color=shade, lw=2)
         ax.plot(centres[name], -place, "o", color=shade, ms=7)
-    ax.set_yticks(-np.arange(len(table)), [shortened(name) for name in table.index])
+    ax.set_yticks(-np.arange(len(table)), [shortened(title(name)) for name in table.index])
     ax.set_ylim(-len(table) + 0.4, 0.6)
     return ax
 
