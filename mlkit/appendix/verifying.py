@@ -15,7 +15,7 @@ from mlkit.appendix.proofreading import first_gap
 from mlkit.appendix.provenance import Inputs, checksum, converted
 from mlkit.appendix.renderers import notebook
 from mlkit.appendix.results import MANIFEST, Results, read
-from mlkit.errors import some
+from mlkit.errors import InputError, some
 
 TOLERANCE = 5e-4  # half the last printed digit; relative, for values above 1
 FORMS = ["appendix.pdf", "appendix.tex", "appendix.bib", "appendix.html", notebook.NAME]
@@ -46,6 +46,11 @@ def verify(
     """
     folder, verdict = Path(folder), Verdict()
     stored, now = read(folder), provenance.versions()
+    if stored.manifest["format"] == 1:
+        raise InputError(
+            f"{folder} is in format 1, and this mlkit's models would not give its numbers. Verify "
+            "it with mlkit 0.2.0, which made it, or make a new appendix in another folder."
+        )
     inputs = inputs_of(folder, study)
     if MANIFEST in changed(folder):
         return Verdict([f"{MANIFEST} has been changed."])

@@ -280,3 +280,9 @@ def test_a_notebook_of_format_1_may_be_saved_but_not_altered(released, tmp_path)
     assert not folder.changed(out)
     save(out, other_figure)
     assert folder.changed(out) == ["appendix.ipynb"]
+
+
+def test_verify_refers_format_1_to_the_release_that_made_it(out, capsys):
+    reseal(out, lambda manifest: manifest.update(format=1))
+    assert main(["verify", str(out)]) == 2
+    assert "Verify it with mlkit 0.2.0" in capsys.readouterr().err
