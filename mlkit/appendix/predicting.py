@@ -32,7 +32,10 @@ def predict(
     entry = planned(trained, [name], plan.folds, 1, plan.seed, integration=False)[1][name]
     predictor, said = Predictor(trained, entry), [f"Fitted {name} to {len(trained.y):,} samples."]
     if coefficients:
-        write_csv(predictor.coefficients(), coefficients)
+        table = predictor.coefficients()
+        if depths := trained.nuisance.equalised:
+            table.insert(1, "thin_to", table["table"].map(depths).astype("Int64"))
+        write_csv(table, coefficients)
         said.append(f"Wrote its coefficients to {coefficients}.")
     if output:
         predictions = predictor.predict_table(tables).rename_axis("sample")
