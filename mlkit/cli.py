@@ -123,13 +123,8 @@ def _appendix(args: argparse.Namespace) -> None:
         results = folder.build(args.study, args.output, args.jobs, **settings)
     written = f"Wrote {Path(args.output, 'appendix.pdf')}, and its other forms beside it."
     shown = results.with_display_names()
-    print(
-        claims.headline(shown),
-        *claims.qualifications(shown),
-        written,
-        *folder.to_do(results),
-        sep="\n\n",
-    )
+    verdict = [claims.headline(shown), *claims.qualifications(shown)]
+    print(*verdict, written, *folder.to_do(results), sep="\n\n")
 
 
 def _verify(args: argparse.Namespace) -> int:

@@ -74,10 +74,12 @@ class Inputs:
     def paths(self) -> list[tuple[str, Path]]:
         """Pair each file's name in the appendix with its path."""
         if isinstance(source := self.source, str):
-            paths = main = datasets.files(source)
-        else:
-            paths, main = source.files(), source.model_copy(update={"external": None}).files()
-        named = [(path.name + " (external)" * (path not in main), path) for path in paths]
+            return [(path.name, path) for path in datasets.files(source)]
+        cohorts = source.pooled | source.validation
+        named = []
+        for path in source.files():
+            owners = [name for name, cohort in cohorts.items() if path in source.files_of(cohort)]
+            named.append((path.name + f" ({', '.join(owners)})" * bool(owners), path))
         return named + [(path.name, path) for path in self.own_figures().values()]
 
     def record(self, folder: Path) -> dict[str, Any]:
@@ -149,9 +151,8 @@ def instructions(manifest: dict[str, Any]) -> str:
         "To verify this appendix with the software that made it, install uv, and run here:\n\n"
         f"  {command}\n\n"
         f"The study must be at {manifest['inputs']['study']}; if it is not, add --study PATH.\n"
-        "That command runs the code archived in code/. Any other mlkit's `mlkit verify` runs "
-        "nothing "
-        "from\nthis folder.\n"
+        "That command runs the code archived in code/.\n"
+        "Any other mlkit's `mlkit verify` runs nothing from this folder.\n"
     )
 
 
@@ -160,5 +161,6 @@ def _origin(name: str) -> str:
     if name in datasets.DOWNLOADED:
         return datasets.COHORTS_CREDIT
     page = (datasets.FOLDER / name / "README.md").read_text("utf8")
-    credit = " ".join(re.findall(r"^- \*\*(?:Study|Package):\*\*(.*(?:\n  .*)*)", page, re.M))
-    return " ".join(re.sub("[*`]", "", credit).split())
+    study, package = re.findall(r"^- \*\*(?:Study|Package):\*\*(.*(?:\n  .*)*)", page, re.M)
+    credit = f"{study} The data were taken from " + re.sub("`(.*?)`", r"“\1”", package)
+    return " ".join(credit.replace("*", "").split())

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -15,23 +16,14 @@ from mlkit.errors import InputError, some
 from mlkit.evaluation.register import MODELS
 from mlkit.io.config import Plan
 from mlkit.outcomes import KINDS
+from mlkit.study.annotation import LINEAGE
 
 FORMAT = 2
 MANIFEST = "manifest.json"
 RESTORE = "Restore it from a copy, or make the appendix again."
 FORMULA = re.compile(r"^(?![-+]\d+\.?\d*$)(?=[-+=@'])")  # what a spreadsheet would evaluate
-NAMED_FACTS = [
-    "target",
-    "event",
-    "classes",
-    "positive",
-    "group",
-    "batch",
-    "covariates",
-    "adjusted_for",
-    "confounded_with",
-]
-BASELINES = {"chance": "Chance", "covariates": "Covariates alone", "batch": "Batch alone"}
+NAMED_FACTS = "target event classes positive group batch covariates adjusted_for confounded_with"
+BASELINES = {"chance": "Chance", "covariates": "Covariates (ridge)", "batch": "Batch (ridge)"}
 
 
 class Layout(BaseModel):
@@ -93,40 +85,34 @@ class Results:
 
     def title(self, model: str) -> str:
         """Return a model's name as the pages give it."""
-        is_source = self.methods["role"].get(model) == "source"
-        if is_source:
+        if self.methods["role"].get(model) == "source":
             return model if model.endswith(" alone") else f"{model} alone"
         usual = MODELS[model].title if model in MODELS else BASELINES.get(model, model)
         return self.plan.names.get(model, usual)
 
     def with_display_names(self) -> "Results":
-        """Return the results with the author's `names` for classes, columns and features."""
-        names = self.plan.names
-        if not names:
-            return self
+        """Return the results with lineages shortened, and with the author's own `names`."""
+        own, shown = self.plan.names, {}
+        prefix = "[^:]*:" if len(self.measurements) > 1 else ""
+        for table in self.tables.values():
+            for feature in table.index if table.index.name == "feature" else ():
+                name = re.sub(f"^{prefix}", "", str(feature))
+                shown[feature] = str(feature).removesuffix(name) + own.get(name, last_taxon(name))
+        uses = Counter(shown.values())
+        names = {feature: name for feature, name in shown.items() if uses[name] == 1} | own
 
         def renamed(value: Any) -> Any:
-            if isinstance(value, list):
-                return [*map(renamed, value)]
-            table, colon, feature = (
-                value.rpartition(":") if isinstance(value, str) else ("", "", "")
-            )
-            return names.get(value) or (
-                table + colon + names[feature] if feature in names else value
-            )
+            return [*map(renamed, value)] if isinstance(value, list) else names.get(value, value)
 
-        tables = {}
+        tables, probabilities = {}, {f"probability_{a}": f"probability_{own[a]}" for a in own}
         for key, table in self.tables.items():
-            text = table.select_dtypes(exclude="number").columns.difference(
-                ["model", "sample", "group"]
-            )
+            words = table.select_dtypes(exclude="number").columns
+            text = words.difference(["model", "sample", "group"])
             table = table.assign(**{column: table[column].map(renamed) for column in text})
-            table = table.rename(
-                columns={f"probability_{a}": f"probability_{b}" for a, b in names.items()}
-            )
+            table = table.rename(columns=probabilities)
             tables[key] = table.rename(index=renamed) if table.index.name == "feature" else table
         facts = self.manifest["study"]
-        study = facts | {key: renamed(facts[key]) for key in NAMED_FACTS}
+        study = facts | {key: renamed(facts[key]) for key in NAMED_FACTS.split()}
         return Results(self.manifest | {"study": study}, tables, self.pictures)
 
     def write(self, folder: Path, files: dict[str, str] | None = None) -> None:
@@ -142,6 +128,21 @@ class Results:
         manifest["checksum"] = seal(manifest)
         written = json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"
         (folder / MANIFEST).write_bytes(written.encode())
+
+
+def last_taxon(name: str) -> str:
+    """Shorten a lineage to its last proper name, and whatever qualifies that.
+
+    >>> last_taxon("d__Bacteria;f__Enterococcaceae;g__"), last_taxon("k__Bacteria;g__Dorea")
+    ('Enterococcaceae unclassified', 'Dorea')
+    """
+    if not LINEAGE.match(name):
+        return name
+    taxa = [
+        re.sub(r"^\w*?__", "", rank.strip()) or "unclassified" for rank in re.split("[;|]", name)
+    ]
+    start = max((k for k, taxon in enumerate(taxa) if not taxon[0].islower()), default=0)
+    return " ".join(dict.fromkeys(taxa[start:]))
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> list[str]:
@@ -199,21 +200,15 @@ def read(folder: str | Path) -> Results:
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
     own = [Path(folder, name) for name in manifest["files"] if re.match(r"results/.*png$", name)]
-    results = Results(
-        manifest, tables, {path.stem: path.read_bytes() for path in own if path.is_file()}
-    )
+    pictures = {path.stem: path.read_bytes() for path in own if path.is_file()}
+    results = Results(manifest, tables, pictures)
     return _from_format_1(results) if manifest["format"] == 1 else results
 
 
 def _from_format_1(results: Results) -> Results:
     """Add what format 1 left unsaid: its outcome was classes, with at most one external cohort."""
-    study: dict[str, Any] = {
-        "outcome": {"kind": "classes"},
-        "event": None,
-        "related": 0,
-        "remarks": [],
-    }
-    study |= {"adjusted_for": [], "confounded_with": []}
+    study: dict[str, Any] = {"outcome": {"kind": "classes"}, "event": None, "related": 0}
+    study |= {"remarks": [], "adjusted_for": [], "confounded_with": []}
     settings = Plan().model_dump(include={"names", "figures", "font", "font_size"})
     results.manifest["study"] = study | results.manifest["study"]
     results.manifest["settings"] = settings | results.manifest["settings"]

@@ -1,5 +1,6 @@
 """What `study.toml` may say."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -158,6 +159,11 @@ FIGURES = "scores curves confusion permutations leading importance ordination co
 FIGURES += " transfer external_curves"
 
 
+def _figure(name: str) -> str:
+    is_further_cohort = re.fullmatch(r"external\d+_curves", fold_case(name))
+    return fold_case(name) if is_further_cohort else look_up(name, FIGURES.split(), "figure")
+
+
 class Plan(Section):
     """What to run, and what to say, in an appendix."""
 
@@ -170,7 +176,7 @@ class Plan(Section):
     text: Text = Text()
     show_ids: bool = False
     names: dict[str, Name] = {}
-    figures: dict[Annotated[str, _choice(*FIGURES.split())], FigureConfig] = {}
+    figures: dict[Annotated[str, AfterValidator(_figure)], FigureConfig] = {}
     font: Annotated[str, _choice("sans", "serif", "times")] = "sans"
     font_size: float = Field(default=10, ge=6, le=16)
 
@@ -225,15 +231,18 @@ class StudyConfig(Cohort, Plan):
 
     def files(self) -> list[Path]:
         """List every file that is read, once each, starting with the TOML file itself."""
-        paths = [self.path]
-        for cohort in [*(self.pooled.values() or [self]), *self.validation.values()]:
-            paths.append(self.locate(cohort.metadata))
-            for table in cohort.tables.values():
-                paths.append(path := self.locate(table.path))
-                if path.suffix.lower() == ".bed":
-                    paths += [path.with_suffix(".bim"), path.with_suffix(".fam")]
-                paths += [self.locate(table.taxonomy)] if table.taxonomy else []
-        return list(dict.fromkeys(paths))
+        cohorts = [*(self.pooled.values() or [self]), *self.validation.values()]
+        return list(dict.fromkeys([self.path, *(p for c in cohorts for p in self.files_of(c))]))
+
+    def files_of(self, cohort: Cohort) -> list[Path]:
+        """List the files that one cohort is read from."""
+        paths = [self.locate(cohort.metadata)]
+        for table in cohort.tables.values():
+            paths.append(path := self.locate(table.path))
+            if path.suffix.lower() == ".bed":
+                paths += [path.with_suffix(".bim"), path.with_suffix(".fam")]
+            paths += [self.locate(table.taxonomy)] if table.taxonomy else []
+        return paths
 
 
 def beside(toml: Path, path: str) -> Path:

@@ -90,10 +90,15 @@ def units(table: pd.DataFrame, kind: str) -> str:
         return f"{numbers} numeric and {table.shape[1] - numbers} categorical columns"
     values = table.to_numpy()
     if kind == "continuous":
-        return f"as given, from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}"
+        return f"as given, from {_figures(np.nanmin(values))} to {_figures(np.nanmax(values))}"
     totals = table.sum(axis=1, min_count=1)
     low, high = totals.min(), totals.max()
     if not (values % 1 > 0).any():
         return f"counts, {low:,.0f} to {high:,.0f} per sample"
     units = "proportions" if high < 1.01 else "percentages" if high < 101 else "scaled abundances"
-    return f"{units}, summing to between {low:,.6g} and {high:,.6g}"
+    ends = dict.fromkeys(map(_figures, (low, high)))
+    return f"{units}, summing to {'between ' * (len(ends) > 1)}{' and '.join(ends)}"
+
+
+def _figures(value: float) -> str:
+    return f"{float(f'{value:.4g}'):,.12g}"

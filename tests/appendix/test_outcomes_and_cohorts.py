@@ -13,6 +13,7 @@ from pypdf import PdfReader
 
 import mlkit
 from mlkit import appendix, simulate
+from mlkit.appendix.text import sections
 from mlkit.cli import main
 
 PLAN = 'group = false\nmodels = ["gp_mkl", "lasso"]\nfolds = 3\nrepeats = 1\ncovariates = "age"\n'
@@ -47,7 +48,8 @@ def test_the_pages_fit_the_outcome_and_verify(tmp_path, simulator, question, wor
     results = appendix.build(tmp_path / "s.toml", tmp_path / "out")
     text = text_of(tmp_path / "out")
     assert all(word in text for word in words) and "The features tell more about" in text
-    assert not [word for word in ("AUC", "ROC curves", "positive class", "gp_mkl") if word in text]
+    unfit = ["AUC", "ROC curves", "class", "gp_mkl", "each group", "each table's", "percentage of"]
+    assert not [word for word in unfit if word in text.replace("classifier", "")]
     assert results.external["score"].item() > results.external_baseline["score"].item()
     assert appendix.verify(tmp_path / "out")
 
@@ -64,6 +66,7 @@ def cohorts(tmp_path_factory):
     looks = (
         'font = "times"\n[names]\ncase = "Crohn disease"\nx1 = "Calprotectin"\n'
         '[figures.scores]\nwidth = 4\nxlabel = "My axis"\n[figures.ordination]\nfile = "mine.jpg"\n'
+        '[figures.external2_curves]\ncaption = "The last cohort."\n'
     )
     head = 'target = "status"\npositive = "case"\n'
     (folder / "s.toml").write_text(head + PLAN + looks + "".join(blocks))
@@ -85,9 +88,55 @@ def test_each_cohort_is_scored(cohorts):
     assert across == pytest.approx(found.batch_scores["score"].iloc[0])  # there are only the two
 
 
+def test_each_input_is_labelled_with_its_cohort(cohorts):
+    names = [file["name"] for file in appendix.read(cohorts / "out").manifest["inputs"]["files"]]
+    assert {"s.toml", "a.csv (a)", "dddd_samples.csv (dddd)", "mine.jpg"} <= set(names)
+
+
+def test_tables_and_figures_stay_in_their_sections_and_pages_are_filled(cohorts):
+    document, text = sections.document(appendix.read(cohorts / "out")), text_of(cohorts / "out")
+    expected = []
+    for count, (heading, blocks) in enumerate(document.sections.items(), 1):
+        expected.append(f"{count} {heading} ")
+        expected += [document.caption(block)[:25] for block in blocks if hasattr(block, "key")]
+    places = [text.index(words) for words in expected]
+    assert places == sorted(places)
+    assert "begin{figure}" not in (cohorts / "out/appendix.tex").read_text("utf8")
+    for page in PdfReader(cohorts / "out/appendix.pdf").pages[:-1]:
+        assert lowest_line(page) < page.mediabox.height / 2
+
+
+def lowest_line(page):
+    """Return the height of the last line above the page's number."""
+    heights = []
+
+    def note(words, matrix, text_matrix, *_):
+        if words.strip():
+            heights.append(text_matrix[5] * matrix[3] + matrix[5])
+
+    page.extract_text(visitor_text=note)
+    return heights[-2]
+
+
+def test_coefficients_record_the_depth_of_thinning(tmp_path):
+    case = np.arange(40) % 2
+    counts = np.random.default_rng(0).poisson(20 + 200 * case[:, None], (40, 6))
+    pd.DataFrame(counts, columns=list("abcdef")).rename_axis("id").to_csv(tmp_path / "t.csv")
+    pd.DataFrame({"y": case}).rename_axis("id").to_csv(tmp_path / "m.csv")
+    (toml := tmp_path / "s.toml").write_text(
+        'metadata = "m.csv"\ntarget = "y"\npositive = 1\ngroup = false\nmodels = "ridge"\n'
+        'tables.t = {path = "t.csv", kind = "abundance"}'
+    )
+    assert main(["predict", str(toml), "--coefficients", str(tmp_path / "c.csv")]) == 0
+    depths = pd.read_csv(tmp_path / "c.csv")["thin_to"].dropna()
+    assert set(depths) == {mlkit.read_study(toml).nuisance.equalised["t"]}
+
+
 def test_the_authors_names_and_figures_are_used_and_verify(cohorts):
     text = text_of(cohorts / "out")
-    assert all(word in text for word in ("Crohn disease", "Calprotectin", "My axis"))
+    assert all(
+        word in text for word in ("Crohn disease", "Calprotectin", "My axis", "The last cohort.")
+    )
     assert "“case”" not in text and "x1" not in text
     [page] = PdfReader(cohorts / "out/figures/scores.pdf").pages
     assert page.mediabox.width == 4 * 72 and "STIX" in str(page["/Resources"]["/Font"]["/F1"])

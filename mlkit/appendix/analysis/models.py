@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from mlkit.evaluation.comparison import Comparison
+from mlkit.evaluation.register import GAUSSIAN_PROCESS
 from mlkit.models import kernel_sets
 from mlkit.models.gaussian_process import GaussianProcessMKL
 from mlkit.models.integration import BASE_LEARNERS, LateIntegration
@@ -31,8 +32,7 @@ STEPS = {
     "Indicators": "each level of a categorical variable was given a 0/1 column",
 }
 KERNELS = {
-    "views": "a radial basis function (RBF) kernel on each description, with gamma = 1/(8p) for p "
-    "features",
+    "views": "a radial basis function (RBF) kernel{each} with gamma = 1/(8p), for p features",
     "microbiome": "a weighted mean of six radial basis function (RBF) kernels on the presence, log "
     "proportion and root proportion of the taxa seen in two or more training samples, three of "
     "which weighted each taxon by its association with the training labels",
@@ -50,6 +50,8 @@ def described(result: Comparison) -> pd.DataFrame:
         text, citation = entry.description, entry.record.citation if entry.record else ""
         if isinstance(entry.estimator, TunedMKL) and len(result.study.tables) == 1:
             text, citation = "a support vector machine on the table's own kernel", "cortes1995"
+        if len(result.study.tables) == 1:
+            text = text.replace(GAUSSIAN_PROCESS, "a Gaussian process on the table's own kernel")
         rows.append([name, entry.role, text, citation])
     columns = ["model", "role", "description", "reference"]
     return pd.DataFrame(rows, columns=columns).set_index("model")
@@ -77,7 +79,8 @@ def _steps(model: Any, kind: str) -> list[str]:
         scaled = kernel_sets.RECIPES[kernel].kind is None
     steps = [] if kernel == "clinical" else Preparation(kind, scaled, views=kernel == "views").steps
     phrases = [STEPS[type(step).__name__].format(**step.get_params()) for step in steps]
-    return phrases + ([f"the kernel was {KERNELS[kernel]}"] if kernel else [])
+    each = " on each of those three," if kind == "abundance" else ""
+    return phrases + ([f"the kernel was {KERNELS[kernel].format(each=each)}"] if kernel else [])
 
 
 def grids(result: Comparison) -> pd.DataFrame:

@@ -52,7 +52,7 @@ def measurements(study: Study) -> pd.DataFrame:
             "units": units(table, study.kinds[name]),
             "features": table.shape[1],
             "samples": int(table.notna().any(axis=1).sum()),
-            "missing": int(table.isna().to_numpy().sum()),
+            "missing": int(table.dropna(how="all").isna().to_numpy().sum()),
         }
         for name, table in study.tables.items()
     ).set_index("table")

@@ -25,6 +25,8 @@ OPENING = r"""% In the preamble:  \usepackage{booktabs,graphicx}
 \emergencystretch=3em
 \newcommand\mlkitglyph[1]{\raisebox{-.3em}{\includegraphics[height=1.3em]{\mlkitfolder figures/#1}}}
 \newcommand\mlkitfit[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}
+\newcommand\mlkitplace[2]{\begin{center}\begin{minipage}{\linewidth}\centering
+\expandafter\def\csname @captype\endcsname{#1}#2\end{minipage}\end{center}}
 """
 GREEK = "αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 SYMBOLS = {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"${c}$" for c in "<>|"}
@@ -80,11 +82,11 @@ def _character(c: str) -> str:
 
 def _block(block: Block, document: Document) -> str:
     if isinstance(block, Table):
-        return _float("table", block, _tabular(block))
+        return _placed("table", block, _tabular(block))
     if isinstance(block, Figure):
         path = rf"\mlkitfolder figures/{block.key}.pdf"
         width = rf"{block.width / FULL_WIDTH:.2f}\linewidth"
-        return _float("figure", block, rf"\includegraphics[width={width}]{{{path}}}")
+        return _placed("figure", block, rf"\includegraphics[width={width}]{{{path}}}")
     lead, text = paragraph(block)
     first, *rest = MARK.split(text)
     parts = [rf"\paragraph{{{lead}}} " if lead else "", escape(first)]
@@ -94,11 +96,12 @@ def _block(block: Block, document: Document) -> str:
     return "".join(parts)
 
 
-def _float(kind: str, block: Table | Figure, body: str) -> str:
+def _placed(kind: str, block: Table | Figure, body: str) -> str:
+    """Set a table or figure where it stands, since a float could leave its section."""
     short = escape(block.caption.split(". ")[0].removesuffix("."))  # for the list of tables
     caption = rf"\caption[{{{short}}}]{{{escape(block.caption)}}}\label{{mlkit:{block.key}}}"
-    inside = [caption, r"\smallskip", body] if kind == "table" else [body, caption]
-    return "\n".join([rf"\begin{{{kind}}}[!htbp]", r"\centering", *inside, rf"\end{{{kind}}}"])
+    inside = [caption, r"\par\smallskip", body] if kind == "table" else [body, caption]
+    return "\n".join([rf"\mlkitplace{{{kind}}}{{%", *inside, "}"])
 
 
 def _tabular(table: Table) -> str:

@@ -7,9 +7,9 @@
 #set par(justify: true)
 #set heading(numbering: "1")
 #show heading: set block(above: 1.6em, below: 0.9em)
-// Tables and figures float, so that text fills the space that one of them cannot.
-#set figure(placement: bottom, gap: 0.9em)
-#set place(clearance: 1.8em)
+// Nothing floats, so nothing leaves its section. A very long table may go on over the page.
+#set figure(gap: 0.9em)
+#show figure: set block(spacing: 1.7em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => align(left, text(size: 9.5pt, it.body))
 #show table: set text(size: 9.5pt)
@@ -23,8 +23,7 @@
   } else if "text" in item {
     par[#if item.lead != "" [#strong(item.lead) ]#item.text]
   } else if "references" in item {
-    // They come after every float, and stay together, so that the last page has no stray line.
-    place.flush()
+    // They stay together, so that the last page has no stray line.
     block(breakable: false, above: 1.6em, {
       heading("References", numbering: none)
       for reference in item.references {
@@ -34,7 +33,9 @@
   } else if "picture" in item {
     figure(image(item.picture, width: item.width * 100%, alt: item.caption), caption: item.caption)
   } else {
-    figure(caption: item.caption, placement: if item.floats { bottom }, table(
+    show figure: set block(breakable: item.rows.len() > 18)
+    show figure.caption: it => block(sticky: true, breakable: false, it)
+    figure(caption: item.caption, table(
       columns: item.left.len(),
       align: item.left.map(is-left => if is-left { left } else { right }),
       stroke: none,

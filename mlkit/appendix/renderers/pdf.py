@@ -44,14 +44,10 @@ def _items(document: Document) -> Iterator[dict]:
         yield {"heading": heading}
         for block in blocks:
             if isinstance(block, Table):
-                cells = {"rows": block.rows, "left": block.left, "floats": block.key != "inputs"}
-                yield {"caption": document.caption(block)} | cells
+                yield {"caption": document.caption(block), "rows": block.rows, "left": block.left}
             elif isinstance(block, Figure):
-                picture = {
-                    "picture": f"/figures/{block.key}.pdf",
-                    "width": block.width / FULL_WIDTH,
-                }
-                yield {"caption": document.caption(block)} | picture
+                path, width = f"/figures/{block.key}.pdf", block.width / FULL_WIDTH
+                yield {"caption": document.caption(block), "picture": path, "width": width}
             else:
                 lead, text = paragraph(block)
                 yield {"lead": lead, "text": document.resolved(text)}

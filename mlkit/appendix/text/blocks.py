@@ -19,6 +19,7 @@ from mlkit.plots.style import STYLE, literal
 MARK = re.compile("\0(cite|ref) (\\w+)\0")
 CONTROLS = re.compile("[\0-\x1f\x7f-\x9f]")
 MOST_ROWS, FULL_WIDTH = 32, 7.2
+TALLEST = 4.4  # inches: a figure that moves to the next page then leaves under half a page empty
 FONTS = {"sans": "DejaVu Sans", "serif": "DejaVu Serif", "times": "STIXGeneral"}  # matplotlib's own
 
 
@@ -118,17 +119,12 @@ class Figure:
         """Take the author's font and, from `[figures.NAME]`, their size, words or own picture."""
         self.style = {"font.family": FONTS[font], "font.size": size, "legend.fontsize": size - 1}
         self.labels = {axis: own[axis] for axis in ("xlabel", "ylabel") if own.get(axis)}
-        self.caption, self.width = (
-            own.get("caption") or self.caption,
-            own.get("width") or self.width,
-        )
+        self.caption = own.get("caption") or self.caption
+        self.width, self.height = own.get("width") or self.width, min(self.height, TALLEST)
         if picture:
-            pixels = matplotlib.image.imread(BytesIO(picture))
+            pixels, self.panels = matplotlib.image.imread(BytesIO(picture)), 1
             self.height = min(self.width * pixels.shape[0] / pixels.shape[1], 9)
-            self.panels, self.draw = (
-                1,
-                lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off")),
-            )
+            self.draw = lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off"))
         self.height = own.get("height") or self.height
 
     def picture(self, form: str) -> bytes:
@@ -168,8 +164,7 @@ class Document:
         """What each mark reads as, in the forms that do not number things themselves."""
         labels = {key: f"({reference.short})" for key, reference in REFERENCES.items()}
         for kind in (Table, Figure):
-            found = [block for block in self.blocks if isinstance(block, Table | Figure)]
-            keys = [block.key for block in found if type(block) is kind]
+            keys = [block.key for block in self.blocks if isinstance(block, kind)]
             labels |= {key: f"{kind.__name__} {count}" for count, key in enumerate(keys, 1)}
         return labels
 

@@ -33,9 +33,8 @@ def headline(results: Results) -> str:
         verdict = "tell more" if signal(results) else "were not shown to tell more"
         verdict += f" about “{study.target}” than is told by {listed(than)}"
     else:
-        verdict = (
-            f"{'predict' if signal(results) else 'were not shown to predict'} “{study.target}”"
-        )
+        verdict = "predict" if signal(results) else "were not shown to predict"
+        verdict += f" “{study.target}”"
     text = f"The features {verdict} ({_p(found['p'])}). {scored} "
     if round(found["score"], 2) != round(raw["score"], 2):
         them = "them" if len(than) > 1 else "that"
@@ -44,13 +43,11 @@ def headline(results: Results) -> str:
         text += estimate(raw) + ", which adjustment hardly changed" * bool(than)
         found = raw
     text += f". {chance}"
-    if not signal(results):
-        text += (
-            " That interval describes the score, and is no test: the test found too little "
-            "evidence."
-            if found["low"] > score.chance
-            else " This does not prove that there is no signal, only that none was found."
-        )
+    if not signal(results) and found["low"] > score.chance:
+        text += " That interval describes the score, and is no test: the test found too little"
+        text += " evidence."
+    elif not signal(results):
+        text += " This does not prove that there is no signal, only that none was found."
     elif found["low"] <= score.chance:
         text += " So there is a signal, but how well this model predicts is uncertain."
     return text
@@ -58,8 +55,20 @@ def headline(results: Results) -> str:
 
 def qualifications(results: Results) -> list[str]:
     """List whatever else would change the reading of the headline."""
-    found = [added_value(results), batch_left_out(results), *external(results)]
+    found = [added_value(results), *gaps(results), batch_left_out(results), *external(results)]
     return [*filter(None, found), *results.study.remarks]
+
+
+def gaps(results: Results) -> list[str]:
+    """Name each covariate that over a tenth of the samples lack."""
+    study, rows = results.study, results.cohort
+    missing = rows[rows["level"] == "(missing)"].groupby("variable")["count"].sum()
+    return [
+        f"“{name}” is missing for {count:,.0f} of the {study.samples:,} samples, so the adjustment "
+        "for it is incomplete."
+        for name, count in missing.items()
+        if name in study.covariates and count > study.samples / 10
+    ]
 
 
 def added_value(results: Results) -> str:
@@ -67,9 +76,9 @@ def added_value(results: Results) -> str:
         return ""
     row, study = results.added_value.iloc[0], results.study
     return (
-        f"The covariates alone ({listed(study.covariates)}) scored {number(row['alone'])}, and "
-        "with "
-        f"the features {number(row['together'])}: a gain of {estimate(row, 'difference')}."
+        f"{results.title(row.name)} scored {number(row['alone'])} on {listed(study.covariates)} "
+        f"alone, and {number(row['together'])} with the features added: a gain of "
+        f"{estimate(row, 'difference')}."
     )
 
 
@@ -78,9 +87,8 @@ def batch_left_out(results: Results) -> str:
         return ""
     row = results.batch_held_out.iloc[0]
     return (
-        f"With each of {row['batches']:.0f} batches (“{results.study.batch}”) left out in turn, "
-        "the "
-        f"primary model scored {estimate(row)}."
+        f"With each “{results.study.batch}” left out in turn, the primary model scored "
+        f"{estimate(row)}, as the mean of {row['batches']:.0f}."
     )
 
 
@@ -90,7 +98,7 @@ def external(results: Results) -> list[str]:
     counts = results.external_flow.loc[["Analysed"]].set_index("cohort")["samples"]
     return [
         f"In the {'' if row['cohort'] == 'external' else 'external '}cohort “{row['cohort']}”, of "
-        f"{counts[row['cohort']]:,} samples, it scored {estimate(row)}."
+        f"{counts[row['cohort']]:,} samples, the primary model scored {estimate(row)}."
         for _, row in results.external.iterrows()
     ]
 
@@ -108,8 +116,7 @@ def below_chance(results: Results) -> str:
         return ""
     return (
         f"For {listed(map(results.title, low))}, the whole interval lies below chance. A model "
-        "that "
-        "fits noise can do that, so it is not evidence of a reversed effect."
+        "that fits noise can do that, so it is not evidence of a reversed effect."
     )
 
 

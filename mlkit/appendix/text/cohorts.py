@@ -19,15 +19,11 @@ def batch(results: Results) -> Iterator[Block]:
     study, score = results.study, results.study.outcome.score
     if not study.batch:
         return
+    left_out = claims.batch_left_out(results) or "Too few batches can be scored to leave each out."
     yield (
         f"{ref('batches')} shows how the samples fall across “{study.batch}”. The features were "
-        "not "
-        f"corrected for it. By itself it gave a score of {estimate(results.summary.loc['batch'])}, "
-        "which any model's unadjusted score may include. "
-        + (
-            claims.batch_left_out(results)
-            or "Too few batches can be scored to leave each out in turn."
-        )
+        f"not corrected for it. By itself it scored {estimate(results.summary.loc['batch'])}, "
+        f"which any model's unadjusted score may include. {left_out}"
     )
     rows = results.batches
     counts = rows.pivot(index="batch", columns="class", values="count")[rows["class"].unique()]
@@ -39,34 +35,28 @@ def batch(results: Results) -> Iterator[Block]:
             f" Within: the primary model's {score.name}, cross-validated in that batch alone."
         )
     if "batch_scores" in results.tables:
-        counts["Left out"] = (
-            results.batch_scores.set_index("batch")["score"].reindex(counts.index).map(_cell)
-        )
+        left_out_scores = results.batch_scores.set_index("batch")["score"]
+        counts["Left out"] = left_out_scores.reindex(counts.index).map(_cell)
         caption += f" Left out: its {score.name} there, when trained on all the others."
     yield Table("batches", caption, counts.rename_axis("Batch"))
     if "transfer" in results.tables:
-
-        def draw(ax: Axes) -> None:
-            cells, bar = matrix.rename(index=literal, columns=literal), {"label": score.name}
-            sns.heatmap(
-                cells,
-                annot=True,
-                fmt=".2f",
-                cmap="Blues",
-                vmin=score.chance,
-                vmax=1,
-                cbar_kws=bar,
-                ax=ax,
-            )
-            ax.set(xlabel="tested on", ylabel="trained on")
-            ax.tick_params(axis="y", rotation=0)
-
         yield f"{ref('transfer')} shows how well what is learned in one batch carries to another."
         caption = (
             f"The primary model's {score.name}, trained on one batch and tested on another. The "
-            "diagonal is cross-validated. A batch too small to train on or to score is blank."
+            "diagonal is cross-validated."
         )
+        if matrix.isna().any(axis=None):
+            caption += " A batch too small to train on or to score is blank."
+        draw = partial(_transfer, matrix, score.name, score.chance)
         yield Figure("transfer", caption, draw, 1.3 + 0.4 * len(matrix), width=6.0)
+
+
+def _transfer(matrix: pd.DataFrame, score: str, chance: float, ax: Axes) -> None:
+    shading = {"cmap": "Blues", "vmin": chance, "vmax": 1, "cbar_kws": {"label": score}}
+    cells = matrix.rename(index=literal, columns=literal)
+    sns.heatmap(cells, annot=True, fmt=".2f", ax=ax, **shading)
+    ax.set(xlabel="tested on", ylabel="trained on")
+    ax.tick_params(axis="y", rotation=0)
 
 
 def external(results: Results) -> Iterator[Block]:
@@ -80,9 +70,7 @@ def external(results: Results) -> Iterator[Block]:
     )
     for count, name in enumerate(results.external["cohort"]):
         own = {
-            key.removeprefix("external").lstrip("_"): table[table["cohort"] == name].drop(
-                columns="cohort"
-            )
+            key.removeprefix("external").lstrip("_"): table[table["cohort"] == name]
             for key, table in results.tables.items()
             if key.startswith("external")
         }
@@ -99,19 +87,16 @@ def _one_cohort(
         f"{row['features']:,.0f} of the {total:,} features{absent}. The primary model scored "
         f"{estimate(row)} there ({ref(key)} and {ref(key + '_curves')})."
     )
-    yield methods.flow(f"{key}_flow", f"Sample flow in “{name}”.", own["flow"])
-    yield methods.cohort(
-        f"{key}_cohort", f"The samples of “{name}”.", own["cohort"], results.study.positive
-    )
+    yield methods.flow(f"{key}_flow", f"Sample flow in “{name}”.", own["flow"][["samples"]])
+    yield methods.cohort(f"{key}_cohort", f"The samples of “{name}”.", own["cohort"], results)
     scored = {results.plan.primary: own["predictions"]}
     if len(own.get("baseline", ())):
         scored["covariates"] = own["baseline_predictions"]
     summary = pd.concat([own[""], own.get("baseline")])
     yield tables.scores(key, f"Performance in “{name}”. {words.key}", summary, results)
     predictions = pd.concat(rows.assign(model=m, repeat=0, fold=0) for m, rows in scored.items())
-    view = replace(
-        results, tables=results.tables | {"summary": summary, "predictions": predictions}
-    )
+    its_own = {"summary": summary, "predictions": predictions}
+    view = replace(results, tables=results.tables | its_own)
     draw = partial(words.draw, view, list(scored))
     yield Figure(f"{key}_curves", f"Predictions in “{name}”. {words.figure}", draw, 3.7, panels=2)
 

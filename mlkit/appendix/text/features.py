@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from mlkit import plots
 from mlkit.appendix.results import Results
 from mlkit.appendix.text import claims
-from mlkit.appendix.text.blocks import Block, Figure, Table, listed, number, p_value, ref
+from mlkit.appendix.text.blocks import TALLEST, Block, Figure, Table, listed, number, p_value, ref
 from mlkit.appendix.text.outcomes import wording
 from mlkit.evaluation.signal import LEVEL
 from mlkit.plots.style import CLASS_COLOURS, DIVERGING, GREY, INK, MARKERS, literal, shortened
@@ -37,60 +37,60 @@ def features(results: Results) -> Iterator[Block]:
             "found without the outcome. A signal need not lie along them."
         )
         draw = partial(_ordination, tables, _strata(results))
-        caption = "The first two principal components of each table's prepared features."
-        width = 4.6 if len(tables) == 1 else 7.2
-        yield Figure(
-            "ordination", caption, draw, 3.4 if len(tables) < 3 else 2.7, len(tables), width
-        )
+        caption = "The first two principal components of the prepared features."
+        if len(tables) < len(results.measurements):
+            caption += f" These are the {len(tables)} tables with the strongest features."
+        height, width = 3.4 if len(tables) < 3 else 2.7, 4.6 if len(tables) == 1 else 7.2
+        yield Figure("ordination", caption, draw, height, len(tables), width)
     if "correlations" in results.tables:
         order = results.correlations["feature"].unique()
         matrix = results.correlations.pivot(index="feature", columns="other", values="correlation")
         yield f"{ref('correlations')} shows how the leading features of different tables relate."
-        caption = "Rank correlations among each table's leading features, over all samples."
+        caption = "Rank correlations among the tables' leading features, over all samples."
         draw = partial(_correlations, matrix.loc[order, order])
         yield Figure("correlations", caption, draw, 1.2 + 0.2 * len(order))
 
 
 def _associations(results: Results) -> Iterator[Block]:
-    table, study = results.importance, results.study
-    top, found = table.head(TOP), (table["q"] <= LEVEL).sum()
-    adjusted = (
-        f", adjusted for {listed(in_words(study.adjusted_for))}" if study.adjusted_for else ""
-    )
+    table, nuisance = results.importance, in_words(results.study.adjusted_for)
+    top, found, words = table.head(TOP), (table["q"] <= LEVEL).sum(), wording(results)
+    adjusted = f", adjusted for {listed(nuisance)}" if nuisance else ""
+    effect = "adjusted correlation" if nuisance else "correlation"
     yield (
         f"Each feature was tested alone against the outcome{adjusted}. At a false discovery rate "
         f"of 5%, {found or 'none'} of the {len(table):,} {'were' if found > 1 else 'was'} "
-        "associated "
-        f"with it. {ref('associations')} and {ref('leading')} show those with the most evidence."
+        f"associated with it. {ref('associations')} and {ref('leading')} show those with the most "
+        "evidence."
     )
     cells = {
-        name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()
-    }
-    cells |= {
         "Effect": top["effect"].map(partial(number, sign="+")),
         "p": top["p"].map(p_value),
         "q": top["q"].map(p_value),
         "Reliance": top["importance"].map(number),
     }
     caption = (
-        "The leading features. The effect is the adjusted correlation of a feature's ranks with "
-        "the "
-        f"outcome; positive values point to {wording(results).direction}. q is the false discovery "
-        "rate of the list down to that feature. Reliance is the score that the primary model lost "
-        "without it."
+        f"The leading features. The effect is the {effect} of a feature's ranks with the outcome; "
+        f"positive values point to {words.direction}. q is the false discovery rate of the list "
+        "down to that feature. Reliance is the score that the primary model lost when it was "
+        "shuffled, along with any closely correlated features."
     )
-    yield Table(
-        "associations", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class")
-    )
+    yield _feature_table("associations", caption, top, cells)
     caption = (
-        "Left: where each class lies among all samples' values of a numeric feature, unadjusted, "
-        "as "
-        "its median, quartiles, and 10th and 90th percentiles. Right: the adjusted effect, filled "
-        "where the false discovery rate is at most 5%."
+        f"Left: each numeric feature's unadjusted ranks, by {words.strata}, as the median, "
+        "quartiles, and 10th and 90th percentiles; equal values, such as zeros, share a rank. "
+        "Right: the effect, filled where the false discovery rate is at most 5%."
     )
     strata = _strata(results)
-    height = 1.3 + len(top) * min(0.12 + 0.08 * len(strata), 0.5)
-    yield Figure("leading", caption, partial(_leading, results.leading, top, strata), height, 2)
+    spacing = min(0.1 + 0.05 * len(strata), 0.5)
+    top = top.head(int((TALLEST - 1) / spacing))
+    draw = partial(_leading, results.leading, top, strata, effect)
+    yield Figure("leading", caption, draw, 1.3 + spacing * len(top), 2)
+
+
+def _feature_table(key: str, caption: str, top: pd.DataFrame, cells: dict[str, pd.Series]) -> Table:
+    """Put before the `cells` the level or class that each row is for, if any has one."""
+    which = {n.title(): top[n] for n in ("level", "class") if n in top and top[n].any()}
+    return Table(key, caption, pd.DataFrame(which | cells).rename_axis("Feature"), tuple(which))
 
 
 def _reliance(results: Results) -> Iterator[Block]:
@@ -102,7 +102,7 @@ def _reliance(results: Results) -> Iterator[Block]:
     )
     score = results.study.outcome.score.name
     draw = partial(plots.importance, table, top=TOP, score=score)
-    height = 1.2 + 0.22 * min(len(table), TOP)
+    height = 1.0 + 0.18 * min(len(table), TOP)
     yield Figure("importance", f"The features on which {name} relied most.", draw, height)
 
 
@@ -115,15 +115,12 @@ def _selection(results: Results) -> Iterator[Block]:
     yield (
         f"Over all folds, {name} kept {len(table):,} of the "
         f"{results.measurements['features'].sum():,} features at least once, "
-        f"{(table['frequency'] >= 0.5).sum():,} in at least half of the folds, and "
-        f"{(table['frequency'] == 1).sum():,} in all ({ref('selection')}). Training sets overlap, "
-        "so even a chance association can be kept often, and of two correlated features the "
-        "model may keep either."
+        f"{(table['frequency'] >= 0.5).sum() or 'none'} in at least half of the folds, and "
+        f"{(table['frequency'] == 1).sum() or 'none'} in all ({ref('selection')}). Training sets "
+        "overlap, so even a chance association can be kept often, and of two correlated features "
+        "the model may keep either."
     )
     cells = {
-        name.title(): top[name] for name in ("level", "class") if name in top and top[name].any()
-    }
-    cells |= {
         "Kept": top["frequency"].map("{:.0%}".format),
         "Coefficient": top["coefficient"].map(partial(number, sign="+")),
         "SD": top["sd"].map(number),
@@ -132,29 +129,25 @@ def _selection(results: Results) -> Iterator[Block]:
         f"The features that {name} kept most often. Coefficients are {words.coefficients} per "
         "standard deviation of the prepared feature, as the mean and standard deviation (SD) over "
         f"folds. Positive values point to {words.direction}."
-        + " A SNP counts the allele that its file does."
-        * ("genotype" in set(results.measurements["kind"]))
-        + " A category is scored as 1 at the level shown, and 0 otherwise." * ("Level" in cells)
     )
-    yield Table(
-        "selection", caption, pd.DataFrame(cells).rename_axis("Feature"), ("Level", "Class")
-    )
+    if "genotype" in set(results.measurements["kind"]):
+        caption += " A SNP counts the allele that its file does."
+    if "level" in top and top["level"].any():
+        caption += " A category is scored as 1 at the level shown, and 0 otherwise."
+    yield _feature_table("selection", caption, top, cells)
 
 
 def _strata(results: Results) -> list[str]:
     """List the classes, thirds of a number, or censored and events, in their order."""
-    shown = [
-        *results.study.classes,
-        *results.leading["class"],
-        *sorted(results.ordination["class"]),
-    ]
-    return list(dict.fromkeys(shown))
+    shown = [*results.study.classes, *results.leading["class"]]
+    return list(dict.fromkeys(shown + sorted(results.ordination["class"])))
 
 
 def _leading(
-    rows: pd.DataFrame, top: pd.DataFrame, strata: list[str], left: Axes, right: Axes
+    rows: pd.DataFrame, top: pd.DataFrame, strata: list[str], effect: str, left: Axes, right: Axes
 ) -> None:
     places = pd.Series(-np.arange(len(top)), top.index)
+    rows = rows[rows["feature"].isin(top.index)]
     for k, label in enumerate(strata):
         own, shade = rows[rows["class"] == label], CLASS_COLOURS[k % 8]
         y = places[own["feature"]].to_numpy() + 0.7 * (0.5 - (k + 0.5) / len(strata))
@@ -167,16 +160,15 @@ def _leading(
     fill = np.where(top["q"] <= LEVEL, INK, "white")
     right.barh(places, top["effect"], height=0.5, color=fill, edgecolor=INK, lw=0.8)
     right.axvline(0, color=GREY, lw=0.8)
-    right.set(xlabel="adjusted correlation", yticks=[])
+    right.set(xlabel=effect, yticks=[])
     for ax in (left, right):
         ax.set_ylim(0.4 - len(top), 0.6)
 
 
 def _ordination(tables: list[pd.DataFrame], strata: list[str], *panels: Axes) -> None:
     for rows, ax in zip(tables, panels, strict=True):
-        plots.scatter(
-            rows[["first", "second"]], rows["class"], ax, classes=strata, legend=False, size=12
-        )
+        points = rows[["first", "second"]]
+        plots.scatter(points, rows["class"], ax, classes=strata, legend=False, size=12)
         first, second = rows[["first_variance", "second_variance"]].iloc[0]
         ax.set(xlabel=f"PC 1 ({first:.0%})", ylabel=f"PC 2 ({second:.0%})", xticks=[], yticks=[])
         ax.set_title(shortened(rows["table"].iloc[0], 24))
@@ -187,9 +179,7 @@ def _ordination(tables: list[pd.DataFrame], strata: list[str], *panels: Axes) ->
 def _correlations(matrix: pd.DataFrame, ax: Axes) -> None:
     numbers = list(range(1, len(matrix) + 1))
     names = [f"{shortened(name, 40)}  {k}" for k, name in zip(numbers, matrix.index, strict=True)]
-    ticks, bar = {"xticklabels": numbers, "yticklabels": names}, {"label": "rank correlation"}
-    sns.heatmap(
-        matrix, cmap=DIVERGING, vmin=-1, vmax=1, linewidths=0.5, cbar_kws=bar, ax=ax, **ticks
-    )
+    shading = {"cmap": DIVERGING, "vmin": -1, "vmax": 1, "cbar_kws": {"label": "rank correlation"}}
+    sns.heatmap(matrix, xticklabels=numbers, yticklabels=names, linewidths=0.5, ax=ax, **shading)
     ax.set(xlabel="the same features, by number", ylabel="")
     ax.tick_params(length=0, rotation=0)

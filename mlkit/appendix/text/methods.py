@@ -43,23 +43,19 @@ def samples(results: Results) -> Iterator[Block]:
     )
     yield flow("flow", "Sample flow.", results.flow)
     cells = tables.astype(dict.fromkeys(["features", "samples", "missing"], object)).map(_count)
-    caption = "Tables of features, with the number of values missing among the analysed samples."
+    caption = "Tables of features: the analysed samples that each holds, and its missing values."
     yield Table("measurements", caption, _titled(cells), ("Kind", "Units"))
-    yield cohort(
-        "cohort",
-        "The samples" + f", by “{study.target}”" * bool(study.classes) + ".",
-        results.cohort,
-        study.positive,
-    )
+    by = f", by “{study.target}”" if study.classes else ""
+    yield cohort("cohort", f"The samples{by}.", results.cohort, results)
 
 
 def flow(key: str, caption: str, steps: pd.DataFrame) -> Table:
-    if len(steps) > 2:
+    if len(steps) > 3:
         caption += " A sample is counted under the first reason that applied to it."
     return Table(key, caption, _titled(steps.map(_count)))
 
 
-def cohort(key: str, caption: str, rows: pd.DataFrame, positive: str | None) -> Table:
+def cohort(key: str, caption: str, rows: pd.DataFrame, results: Results) -> Table:
     """Set the classes side by side or, if there are many, one under another."""
     totals = rows[(rows["variable"] == "") & (rows["level"] == "samples")].set_index("class")
     columns: dict[str, dict[str, str]] = {}
@@ -73,30 +69,30 @@ def cohort(key: str, caption: str, rows: pd.DataFrame, positive: str | None) -> 
         else:
             median, lower, upper = (rounded(row[k], 3) for k in ("median", "lower", "upper"))
             heading, cell = name, f"{median} ({lower} to {upper})"
-        label = row["class"] + (" (positive)" if row["class"] == positive else "")
+        label = row["class"] + (" (positive)" if row["class"] == results.study.positive else "")
         columns.setdefault(label, {})[heading] = cell.replace("nan (nan to nan)", "–")
     cells = pd.DataFrame(columns)
     if len(columns) > 4:
-        cells = (
-            cells.unstack().to_frame("").set_axis([f"{c}, {r}" for c in cells for r in cells.index])
-        )
-    if (rows["variable"] != "").any():
-        caption += " Cells give samples (percentage of the column), or the median (quartiles)."
-        caption += "" if (rows["level"] == "(missing)").any() else " No value here is missing."
+        headings = [f"{column}, {row}" for column in cells for row in cells.index]
+        cells = cells.unstack().to_frame("").set_axis(headings)
+    if len(levels := rows.loc[rows["variable"] != "", "level"]):
+        forms = {True: "the median (quartiles)", False: "samples (percentage of the column)"}
+        caption += f" Cells give {', or '.join((levels == '').map(forms).unique())}."
+        caption += "" if (levels == "(missing)").any() else " No value here is missing."
     return Table(key, caption, cells)
 
 
 def methods(results: Results) -> Iterator[Block]:
     plan, study, words = results.plan, results.study, wording(results)
     whole = " No split, inner or outer, divided a group." if study.groups else ""
+    inner = " or ".join(map(str, study.inner_folds))
     yield Paragraph(
         "Design.",
         f"Every model was scored on the same {plan.folds} folds, balanced on {words.folds} and "
         f"drawn {_times(plan.repeats)} from seed {plan.seed}. Any hyperparameter was chosen within "
-        "each training set, by the highest mean score over "
-        f"{' or '.join(map(str, study.inner_folds))} "
-        "inner folds (of equals, the simplest), so that the held-out samples had no part in "
-        f"tuning{cite('cawley2010')}.{whole}",
+        f"each training set, by the highest mean score over {inner} inner folds (of equals, the "
+        f"simplest), so that the held-out samples had no part in tuning"
+        f"{cite('cawley2010')}.{whole}",
     )
     yield from _preparation(results)
     yield from _models(results)
@@ -111,9 +107,9 @@ def methods(results: Results) -> Iterator[Block]:
         f"{study.degrees_of_freedom} degrees of freedom. {words.interval} "
         "Models were compared fold by fold, with two-sided tests at the 5% level. Folds can agree "
         "by luck, so the half-width of a difference's interval was taken as at least 0.5 divided "
-        "by the number of independent units (those of the smallest class, or those with an event, "
-        "where that applies), and p was raised to match. The p-values in each table were adjusted "
-        f"together by Holm's method{cite('holm1979')}; the intervals were not.",
+        f"by the number of {'groups' if study.groups else 'samples'}{words.units}, and p was "
+        "raised to match. The p-values in each table were adjusted together by Holm's "
+        f"method{cite('holm1979')}; the intervals were not.",
     )
     if "signal" in results.tables:
         yield from _signal(results)
@@ -123,37 +119,39 @@ def methods(results: Results) -> Iterator[Block]:
 
 def _signal(results: Results) -> Iterator[Block]:
     study, resamples = results.study, results.signal["resamples"].item()
-    adjusted = "No nuisance variable was declared or found, so the outcome was only centred."
-    if study.adjusted_for:
-        adjusted = (
-            "The outcome was modelled from the nuisance variables "
-            f"({listed(in_words(study.adjusted_for))}), "
-            "with a linear spline for each number, and they were projected out of the features."
+    text = "No nuisance variable was declared or found, so the outcome was only centred."
+    if nuisance := in_words(study.adjusted_for):
+        text = (
+            f"The outcome was modelled from the nuisance variables ({listed(nuisance)}), and they "
+            "were projected out of the features. Any number entered as a linear spline, with any "
+            "missing value set to the median and marked by an indicator."
         )
-    yield Paragraph(
-        "The test of a signal.",
-        f"{adjusted} Three kinds of statistic were taken of the residuals: their correlation with "
-        "held-out kernel ridge predictions, their largest correlation with any one feature, and "
-        "the sum of the sixth powers of those correlations. "
-        "The "
-        f"smallest of those p-values was set against {resamples:,.0f} outcomes drawn with no signal"
-        f"{', group by group' * bool(study.groups)}. The features are said to tell more only if p "
-        "is "
-        "at most 0.05."
-        + (
-            " For the adjusted score, the nuisance variables' part was taken out of the held-out "
-            "predictions by least squares"
-            + ", and each sample was weighted by the size of its residual" * bool(study.classes)
-            + "."
-        )
-        * bool(study.adjusted_for)
-        + " What the features add to the covariates was found by fitting one model to both, and to "
-        "the covariates alone, on the same folds." * bool(study.covariates),
+    text += (
+        " Three kinds of statistic were taken of the residuals: their correlation with held-out "
+        "kernel ridge predictions, their largest correlation with any one feature, and the sum of "
+        "the sixth powers of those correlations. The smallest of their p-values was set against "
+        f"{resamples:,.0f} outcomes drawn with no signal{', group by group' * bool(study.groups)}. "
+        "A signal is claimed only if p is at most 0.05."
     )
+    if nuisance:
+        weighted = ", and each sample was weighted by the size of its residual"
+        text += (
+            " For the adjusted score, the nuisance variables' part was taken out of the held-out "
+            f"predictions by least squares{weighted * bool(study.classes)}."
+        )
+    if nuisance and study.outcome.kind == "numeric":
+        text += " An adjusted R² is a proportion of the variance that those variables leave."
+    yield Paragraph("The test of a signal.", text)
+    if study.covariates:
+        yield (
+            "What the features add to the covariates was found by fitting one model, on the same "
+            "folds, to both and to the covariates alone."
+        )
     yield Paragraph(
         "Single features.",
-        "Each feature's ranks were tested against the same residuals by a score test that counts "
-        "each group once, and the false discovery rate is Benjamini and Hochberg's.",
+        "Each feature's ranks were tested against the same residuals by a score test"
+        f"{' that counts each group once' * bool(study.groups)}, with control of the false "
+        f"discovery rate{cite('benjamini1995')}.",
     )
 
 
@@ -171,11 +169,8 @@ def _preparation(results: Results) -> Iterator[Block]:
     text = ""
     if results.preparation["steps"].str.contains("the kernel was").any():
         text += " Each table's own kernel was centred, and scaled to variance 1."
-    if (
-        len(results.measurements) > 1
-        and "mkl" in results.summary.index
-        and "abundance" in set(results.measurements["kind"])
-    ):
+    kinds = results.measurements["kind"].tolist()
+    if len(kinds) > 1 and "abundance" in kinds and "mkl" in results.summary.index:
         text += (
             " Since Sparse MKL's kernel on abundances uses the labels, its weights were learned on "
             "each half of a training set with kernels built from the other half's labels, and "
@@ -184,8 +179,7 @@ def _preparation(results: Results) -> Iterator[Block]:
     if "gp_mkl" in results.summary.index:
         text += (
             " A third of a Gaussian process's prediction came from a second RBF kernel, which "
-            "weighted "
-            "each feature by the sixth power of its correlation with the training outcome."
+            "weighted each feature by the sixth power of its correlation with the training outcome."
         )
     if (results.measurements["samples"] < results.study.samples).any():
         text += (
@@ -202,21 +196,17 @@ def _models(results: Results) -> Iterator[Block]:
         parts = [f"{listed(map(results.title, n))}, {text}{cite(key)}" for (text, key), n in names]
         return "; ".join(parts)
 
+    grids, primary = results.grids, results.title(results.plan.primary)
+    tuned = f" {ref('grids')} gives the hyperparameters tried and chosen." if len(grids) else ""
     yield Paragraph(
         "Models.",
-        f"The models were: {sentence('model')}. The primary model, "
-        f"{results.title(results.plan.primary)}, was "
-        "fixed by the settings of the run, not picked from its results. The baselines were: "
-        f"{sentence('baseline')}."
-        + (
-            f" {ref('grids')} gives the hyperparameters tried and chosen."
-            if len(results.grids)
-            else ""
-        ),
+        f"The models were: {sentence('model')}. The primary model, {primary}, was fixed by the "
+        "settings of the run, not picked from its results. The baseline scores came from "
+        f"{sentence('baseline')}.{tuned}",
     )
     if added := sentence("integration source"):
         yield Paragraph("Integration.", f"With several tables, these were added: {added}.")
-    if len(grids := results.grids):
+    if tuned:
         cells = {
             "Tuned": grids["setting"],
             "Values": grids["values"],
@@ -228,10 +218,9 @@ def _models(results: Results) -> Iterator[Block]:
         }
         caption = (
             "Hyperparameters tried and chosen. A larger C is a weaker penalty. Grids that are "
-            "scaled to "
-            "the data differ between folds, and their whole span is given. The last two columns "
-            f"count the folds, of {results.plan.folds * results.plan.repeats}, that chose an end "
-            "of the grid."
+            "scaled to the data differ between folds, and their whole span is given. The last two "
+            f"columns count the folds, of {results.plan.folds * results.plan.repeats}, that chose "
+            "an end of the grid."
         )
         table = pd.DataFrame(cells).set_axis(grids["model"].map(results.title).rename("Model"))
         yield Table("grids", caption, table, ("Tuned",))
@@ -245,8 +234,7 @@ def _permutation(plan: Any, study: Any) -> str:
     within = ", and never from one batch to another" if study.batch else ""
     return (
         f"The outcome was shuffled {_times(plan.permutations)}, {how}{within}. Each time, one "
-        "repeat "
-        "of the whole procedure, tuning included, was run for the primary "
+        "repeat of the whole procedure, tuning included, was run for the primary "
         f"model{cite('ojala2010')}."
     )
 
@@ -255,12 +243,12 @@ def limitations(results: Results) -> Iterator[Block]:
     yield from authors(results, "limitations")
     text = (
         "Cross-validation estimates how a procedure would do on new samples like these, from the "
-        "same population and laboratory. The intervals are approximate. They allow neither for "
-        "anything done to the tables before they were read, nor for other analyses of the same "
+        "same populations and laboratories. The intervals are approximate. They allow neither "
+        "for anything done to the tables before they were read, nor for other analyses of the same "
         "samples. Predicting an outcome does not show what causes it."
     )
     if "external" not in results.tables:
-        text += " No model was tested on an independent cohort."
+        text += " No cohort was kept aside for external validation."
     if not results.study.batch:
         text += " No batch was declared, so batch effects were not checked."
     if not results.study.covariates:
@@ -272,16 +260,17 @@ def rerunning(results: Results) -> Iterator[Block]:
     if not {"versions", "inputs"} <= set(results.manifest):  # they came from no files
         return
     versions, files = results.manifest["versions"], results.manifest["inputs"]["files"]
-    yield (
-        f"These pages were generated from one run, with "
+    text = (
+        "These pages were generated from one run, with "
         f"{listed(f'{name} {versions[name.lower()]}' for name in SOFTWARE)}"
         f"{cite('pedregosa2011')}. The folder that holds them also has every table, out-of-fold "
         "prediction and fold assignment in results/, and the version of every package in "
         f"requirements.txt. Given the files in {ref('inputs')}, the command “mlkit verify” checks "
         "them, repeats the analysis, and compares every number."
-        + " The code is archived in code/, and README.txt has the one command that installs it all "
-        "and verifies the folder." * ("signal" in results.tables)
     )
+    if "signal" in results.tables and "study" in results.manifest["inputs"]:
+        text += " README.txt has one command that installs the code, from code/, and does that."
+    yield text
     cells = pd.DataFrame(files).set_index("name")["sha256"].str[:16].to_frame("SHA-256")
     caption = "Input files, with the first 16 digits of their checksums."
     yield Table("inputs", caption, cells.rename_axis("File"), ("SHA-256",))

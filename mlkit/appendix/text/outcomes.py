@@ -19,6 +19,8 @@ class Wording(NamedTuple):
     measures: dict[str, str]  # the columns of the table of scores, and their headings
     key: str  # those headings, spelt out
     folds: str  # what they are balanced on
+    units: str  # the samples or groups that bound the precision of a difference
+    strata: str  # what tells the samples apart in figures
     methods: str  # how the measures are defined
     interval: str  # its shape
     draw: Callable[[Any, list[str], Axes, Axes], None]  # two panels, for the models named
@@ -27,10 +29,8 @@ class Wording(NamedTuple):
 
 
 def wording(results: Results) -> Wording:
-    study = results.study
-    return {"classes": _classes, "numeric": _number, "survival": _survival}[study.outcome.kind](
-        study
-    )
+    kinds = {"classes": _classes, "numeric": _number, "survival": _survival}
+    return kinds[results.study.outcome.kind](results.study)
 
 
 BENT = (
@@ -59,6 +59,8 @@ def _classes(study: Any) -> Wording:
         },
         key=f"{positive} AP: average precision. Sens.: sensitivity. Spec.: specificity.",
         folds="the classes",
+        units=" in the smallest class",
+        strata="class",
         methods="The area under the ROC curve (AUC) is the chance that a positive sample is ranked "
         f"above a negative one{cite('hanley1982')}. {positive} For sensitivity and specificity, a "
         "sample was called as the class whose probability most exceeded its prevalence in the "
@@ -85,6 +87,8 @@ def _number(study: Any) -> Wording:
         measures={"rmse": "RMSE", "mae": "MAE", "correlation": "r"},
         key="RMSE: root mean squared error. MAE: mean absolute error. r: correlation.",
         folds="quantiles of the outcome",
+        units="",
+        strata=f"thirds of “{study.target}”",
         methods="R² is the proportion of squared error removed, compared with predicting the "
         "training mean for everyone; it is negative for a model that does worse than that. RMSE "
         "and MAE are in the units of the outcome, and r is Pearson's correlation of predicted with "
@@ -113,6 +117,8 @@ def _survival(study: Any) -> Wording:
         key=f"The other measures are for the horizon, {horizon}. Obs. and Exp.: the observed and "
         "the mean predicted proportion with the event by then.",
         folds="events",
+        units=" with an event",
+        strata="whether the event was seen",
         methods="Harrell's concordance index (C-index) is the chance that, of two samples whose "
         "order of events is known, the earlier has the higher predicted risk. Uno's C and the "
         f"Brier score were taken at a horizon of {horizon}, with each sample weighted by the "

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 JMLR = "Journal of Machine Learning Research"
+JRSS = "Journal of the Royal Statistical Society, Series B"
 
 
 class Reference(NamedTuple):
@@ -27,6 +28,15 @@ class Reference(NamedTuple):
 
 
 REFERENCES = {
+    "benjamini1995": Reference(
+        "Benjamini, Y. and Hochberg, Y.",
+        1995,
+        "Controlling the false discovery rate: a practical and powerful approach to multiple "
+        "testing",
+        JRSS,
+        57,
+        "289--300",
+    ),
     "breiman2001": Reference(
         "Breiman, L.", 2001, "Random forests", "Machine Learning", 45, "5--32"
     ),
@@ -107,7 +117,7 @@ REFERENCES = {
         "Tibshirani, R.",
         1996,
         "Regression shrinkage and selection via the lasso",
-        "Journal of the Royal Statistical Society, Series B",
+        JRSS,
         58,
         "267--288",
     ),
@@ -115,7 +125,7 @@ REFERENCES = {
         "Zou, H. and Hastie, T.",
         2005,
         "Regularization and variable selection via the elastic net",
-        "Journal of the Royal Statistical Society, Series B",
+        JRSS,
         67,
         "301--320",
     ),

@@ -3,28 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 
-import pandas as pd
-
 from mlkit import plots
 from mlkit.appendix.results import Results
-from mlkit.appendix.text import claims, methods
+from mlkit.appendix.text import claims, methods, tables
 from mlkit.appendix.text.blocks import (
     Block,
     Document,
     Figure,
     Paragraph,
-    Table,
-    estimate,
     listed,
     number,
-    p_value,
     plain,
     ref,
 )
 from mlkit.appendix.text.cohorts import batch, external
 from mlkit.appendix.text.features import TOP, features
 from mlkit.appendix.text.outcomes import wording
-from mlkit.appendix.text.tables import differences, scores
 from mlkit.evaluation.shuffling import PermutationTest
 from mlkit.study.nuisance import in_words
 
@@ -36,7 +30,7 @@ FORMAT_1_TABLES = {  # the signal test has taken their place
 
 def document(results: Results) -> Document:
     """Describe the pages. A section with nothing to say is left out."""
-    results = results.with_display_names()
+    results, plan = results.with_display_names(), results.plan
     sections = {
         "Summary": summary,
         "Samples": methods.samples,
@@ -53,29 +47,25 @@ def document(results: Results) -> Document:
     found = Document(plain(results.study.title), {h: b for h, b in written.items() if b})
     for block in found.blocks:
         if isinstance(block, Figure):
-            own = results.plan.figures.get(block.key, {})
-            block.restyle(
-                results.plan.font, results.plan.font_size, own, results.pictures.get(block.key)
-            )
+            own, picture = plan.figures.get(block.key, {}), results.pictures.get(block.key)
+            block.restyle(plan.font, plan.font_size, own, picture)
     return found
 
 
 def summary(results: Results) -> Iterator[Block]:
-    study, tables = results.study, results.measurements["features"]
+    study, widths = results.study, results.measurements["features"]
     yield Paragraph("Result.", claims.headline(results))
     yield " ".join(claims.qualifications(results))
     groups = f", in {study.groups:,} groups" if study.groups else ""
-    sizes = listed(f"“{name}” ({count:,} features)" for name, count in tables.items())
-    compared = [
-        claims.rivals(results),
-        claims.integration(results) if "integration" in results.tables else "",
-    ]
+    sizes = listed(f"“{name}” ({count:,} features)" for name, count in widths.items())
+    combining = claims.integration(results) if "integration" in results.tables else ""
+    compared = f"{claims.rivals(results)} {combining}".strip()
     yield Paragraph(
         "Question.",
         f"Can {wording(results).question} be predicted from the "
-        f"{'tables' if len(tables) > 1 else 'table'} {sizes}? There were {study.samples:,} "
+        f"{'tables' if len(widths) > 1 else 'table'} {sizes}? There were {study.samples:,} "
         f"samples{groups}. The primary model was "
-        f"{results.methods.loc[results.plan.primary, 'description']}. {' '.join(compared)}".strip(),
+        f"{results.methods.loc[results.plan.primary, 'description']}. {compared}".strip(),
     )
     yield from methods.authors(results, "aim")
 
@@ -84,16 +74,12 @@ def performance(results: Results) -> Iterator[Block]:
     plan, study, words = results.plan, results.study, wording(results)
     score, primary = study.outcome.score.name, results.title(plan.primary)
     text = f"{ref('summary')} and {ref('scores')} give each model's held-out scores."
-    if study.adjusted_for:
-        text += (
-            f" They are not adjusted for {listed(in_words(study.adjusted_for))}, so they include "
-            "whatever "
-            "those can predict."
-        )
+    if nuisance := in_words(study.adjusted_for):
+        text += f" They are not adjusted, so they may owe something to {listed(nuisance)}."
     yield f"{text} {claims.below_chance(results)}".strip()
     caption = f"Held-out performance, as the mean of {plan.folds * plan.repeats} folds. {words.key}"
-    yield scores("summary", caption, results.summary, results)
-    height = 1.2 + 0.22 * len(results.summary)
+    yield tables.scores("summary", caption, results.summary, results)
+    height = 1.0 + 0.22 * len(results.summary)
     yield Figure("scores", f"{score} of each model.", partial(plots.scores, results), height)
     if "differences" in results.tables:
         yield (
@@ -102,14 +88,12 @@ def performance(results: Results) -> Iterator[Block]:
             "within its interval. The highest of several scores is flattered by having been picked."
         )
         table = results.differences
-        leads = table.assign(
-            difference=-table["difference"], low=-table["high"], high=-table["low"]
-        )
+        leads = table.assign(difference=-table.difference, low=-table.high, high=-table.low)
         caption = f"The lead in {score} of {primary} over each model, paired by fold."
-        yield differences("differences", caption, leads, results)
+        yield tables.differences("differences", caption, leads, results)
     for key, caption in FORMAT_1_TABLES.items():
         if key in results.tables:
-            yield differences(key, caption, results.tables[key], results)
+            yield tables.differences(key, caption, results.tables[key], results)
 
     shown = [*results.models[:5], *(["covariates"] if study.covariates else [])]
     confusion = f", and {ref('confusion')} the errors of its calls" if study.classes else ""
@@ -117,9 +101,9 @@ def performance(results: Results) -> Iterator[Block]:
     yield Figure("curves", words.figure, partial(words.draw, results, shown), 3.7, panels=2)
     if study.classes:
         caption = f"The confusion matrix of {primary}, in samples, averaged over the repeats."
-        size = 1.4 + 0.55 * len(study.classes)
+        size = 1.0 + 0.45 * len(study.classes)
         draw = partial(plots.confusion, results, plan.primary)
-        yield Figure("confusion", caption, draw, min(size, 6.5), width=min(size + 2.2, 7.2))
+        yield Figure("confusion", caption, draw, size, width=min(size + 2.6, 7.2))
     if plan.permutations:
         observed, p = results.permutation_test.iloc[0]
         null = results.permutations["score"].to_numpy()
@@ -129,8 +113,7 @@ def performance(results: Results) -> Iterator[Block]:
             f"{number(null.min())} to {number(null.max())}, and "
             f"{round(p * (len(null) + 1)) - 1 or 'none'} of the {len(null):,} shuffles did at "
             f"least as well (p = {p:.3f}, {ref('permutations')}). Shuffling does not adjust for "
-            "covariates or "
-            "depth, so no claim rests on it."
+            "covariates or depth, so no claim rests on it."
         )
         draw = partial(plots.permutations, PermutationTest(observed, null, p, score))
         yield Figure("permutations", f"{primary} with the outcome shuffled.", draw, 2.4)
@@ -146,21 +129,13 @@ def integration(results: Results) -> Iterator[Block]:
         f"table, which was itself chosen inside each training set. {claims.integration(results)}"
     )
     caption = f"The lead in {score} of each way of combining the tables over the best single table."
-    yield differences("integration", caption, results.integration, results)
+    yield tables.differences("integration", caption, results.integration, results)
     yield (
         f"{ref('weights')} shows the weight that {model} gave each table in each fold. A weight "
         f"alone is not evidence, so it was also refitted without each table ({ref('sources')}). "
         f"{claims.sources(results)}"
     )
-    table = results.sources
-    cells = {
-        f"{score} alone": table["alone"].map(number),
-        "Weight (SD)": [f"{row.weight:.2f} ({row.weight_sd:.2f})" for row in table.itertuples()],
-        "Its gain (95% interval)": table.apply(estimate, axis=1, column="loss"),
-        "Adjusted p": table["p_holm"].map(p_value),
-    }
-    caption = f"Each table's {score} alone, its weight in {model}, and what it adds to the others."
-    yield Table("sources", caption, pd.DataFrame(cells).rename_axis("Table"))
+    yield tables.sources(model, results)
     weights = results.weights.pivot(index=["repeat", "fold"], columns="source", values="weight")
-    height = 1.0 + 0.3 * min(len(table), TOP)
+    height = 1.0 + 0.3 * min(len(results.sources), TOP)
     yield Figure("weights", f"Kernel weights in {model}.", partial(plots.weights, weights), height)
