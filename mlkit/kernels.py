@@ -5,6 +5,8 @@ the training samples (`X` itself by default). Whatever a kernel estimates, such 
 or a range, it estimates from `Z` alone.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -72,9 +74,13 @@ def _squared_distances(new: np.ndarray, train: np.ndarray) -> np.ndarray:
     """Expand |x - z|² as x.x - 2 x.z + z.z, in place, since the matrix may be large."""
     distances = new @ train.T
     distances *= -2
-    distances += np.vecdot(new, new)[:, None]
-    distances += np.vecdot(train, train)
+    distances += _squared_lengths(new)[:, None]
+    distances += _squared_lengths(train)
     return np.maximum(distances, 0, out=distances)
+
+
+def _squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 def rbf(X: ArrayLike, Z: ArrayLike | None = None, gamma: float | None = None) -> np.ndarray:
@@ -143,20 +149,40 @@ def ibs(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
     >>> ibs([[0, 1]], [[2, 1]]).item()
     0.5
     """
-    same = Z is None or Z is X
-    if isinstance(X, pd.DataFrame) and isinstance(Z, pd.DataFrame):
+    if isinstance(X, pd.DataFrame) and isinstance(Z, pd.DataFrame) and X is not Z:
         X = X[Z.columns]
-    new, train = np.asarray(X), np.asarray(X if same else Z)
+    new = np.asarray(X)
+    train = new if Z is None or Z is X else np.asarray(Z)
     differences = np.zeros((len(new), len(train)))
-    for start in range(0, train.shape[1], 2048):  # in slices, so a genome is never copied whole
+    for new_copies, train_copies in _copies_in_slices(new, train):
+        differences += _squared_distances(new_copies, train_copies)
+    return 1 - differences / (2 * train.shape[1])
+
+
+def ibs_times(new: np.ndarray, train: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return `ibs(new, train) @ weights`, where each column of `weights` sums to zero.
+
+    Of -|x - z|² = -x.x + 2 x.z - z.z, the first term then cancels, and the training samples can be
+    summed before they meet the new ones. So the cost does not grow with the number of pairs.
+    """
+    total, weights = np.zeros((len(new), weights.shape[1])), weights.astype(_precision(train))
+    for new_copies, train_copies in _copies_in_slices(new, train):
+        total += 2 * new_copies @ (train_copies.T @ weights)
+        total -= _squared_lengths(train_copies) @ weights
+    return total / (2 * train.shape[1])
+
+
+def _copies_in_slices(new: np.ndarray, train: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield both tables' allele copies, some SNPs at a time, so a genome is never copied whole."""
+    same = new is train
+    for start in range(0, train.shape[1], 2048):
         part = slice(start, start + 2048)
         a, b = _pair(new[:, part], None if same else train[:, part], np.float32)
         if np.isnan(a.min(initial=0) + b.min(initial=0)):
             means = column_means(b)
             a, b = filled(a, means), filled(b, means)
         copies = _allele_copies(b)
-        differences += _squared_distances(copies if same else _allele_copies(a), copies)
-    return 1 - differences / (2 * train.shape[1])
+        yield copies if same else _allele_copies(a), copies
 
 
 def _allele_copies(counts: np.ndarray) -> np.ndarray:
@@ -164,10 +190,11 @@ def _allele_copies(counts: np.ndarray) -> np.ndarray:
 
     Single precision is twice as fast, and exact for whole counts.
     """
-    copies = np.empty((len(counts), 2, counts.shape[1]), np.float32)
-    first = np.minimum(counts, 1, out=copies[:, 0])
-    np.subtract(counts, first, out=copies[:, 1])
-    return copies.reshape(len(counts), -1)
+    copies = np.empty((len(counts), 2 * counts.shape[1]), np.float32, order="F")
+    first, second = np.hsplit(copies, 2)
+    np.minimum(counts, 1, out=first)
+    np.subtract(counts, first, out=second)
+    return copies
 
 
 def clinical(

@@ -106,3 +106,14 @@ def test_linear_fisher_is_linear_discriminant_analysis(classes):
     if classes > 2:
         ours, theirs = np.diff(ours), np.diff(theirs)
     assert_allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.float64, 1e-7), (np.float32, 1e-5)])
+def test_ibs_times_weights_agrees_with_city_block_distances(dtype, tolerance):
+    X, Z = counts(0, p=6000).astype(dtype), counts(1, 9, p=6000).astype(dtype)
+    weights = np.random.default_rng(0).normal(size=(9, 2))
+    weights -= weights.mean(axis=0)
+    expected = (1 - cdist(X, Z, "cityblock") / 12_000) @ weights
+    assert_allclose(kernels.ibs_times(X, Z, weights), expected, atol=tolerance / 10)
+    X[0, 0] = Z[1, :50] = np.nan
+    assert_allclose(kernels.ibs_times(X, Z, weights), kernels.ibs(X, Z) @ weights, atol=tolerance)

@@ -112,7 +112,10 @@ class SourceKernel:
         if not self.trusted:
             kernels.check(gram, f"{self.name} on source {self.source}")
         self.means, self.variance = gram.mean(axis=0), kernels.variance(gram)
-        self._place(gram, present, out)
+        scaled = kernels.centre_on(gram, self.means, out if present.all() else None)
+        scaled *= 1 / self.variance
+        if scaled is not out:
+            out[np.ix_(present, present)] = scaled
 
     def features(self, source: Source, new: bool = False) -> np.ndarray:
         """Return the views of the training rows or `new` ones; zeros where one has none."""
@@ -126,22 +129,24 @@ class SourceKernel:
         padded[present] = prepared
         return padded
 
-    def against_training(self, source: Source, out: np.ndarray, views: np.ndarray | None) -> None:
-        """Write the kernel between new rows and the training rows into `out`.
+    def scores(self, source: Source, dual: np.ndarray, views: np.ndarray | None) -> np.ndarray:
+        """Return the centred, scaled kernel of new rows with the training rows, times `dual.T`.
 
         `views` are the new rows' `features`, if those are at hand.
         """
         present = source.present
+        scores = np.zeros((len(present), len(dual)))
         if present.any() and len(self.train):
             rows, is_prepared = _selector(present), views is not None and self.views
             new = views[rows] if is_prepared else self.preparation.apply(source.values[rows])  # type: ignore[index]
-            self._place(np.asarray(self.function(new, self.train), dtype=float), present, out)
-
-    def _place(self, gram: np.ndarray, present: np.ndarray, out: np.ndarray) -> None:
-        scaled = kernels.centre_on(gram, self.means, out if gram.shape == out.shape else None)
-        scaled *= 1 / self.variance
-        if scaled is not out:
-            out[np.ix_(present, np.arange(out.shape[1])[self.columns])] = scaled
+            weights = dual.T[self.columns]
+            weights = weights - weights.mean(axis=0)  # which centres each row of the kernel
+            if self.function is kernels.ibs:
+                products = kernels.ibs_times(new, self.train, weights)
+            else:
+                products = np.asarray(self.function(new, self.train), dtype=float) @ weights
+            scores[rows] = (products - self.means @ weights) / self.variance
+        return scores
 
 
 def _selector(present: np.ndarray) -> np.ndarray | slice:
@@ -176,8 +181,8 @@ class SourceKernels:
     ) -> gram_matrices.Dense:
         """Fit every kernel, and return the Gram matrices. `codes` label `teachers`, if given."""
         named = {s.name: (s, t) for s, t in zip(sources, teachers or sources, strict=True)}
-        self.size = len(sources[0].values)
-        grams = np.zeros((len(self.members), self.size, self.size))
+        size = len(sources[0].values)
+        grams = np.zeros((len(self.members), size, size))
         for member, gram in zip(self.members, grams, strict=True):
             member.learn(*named[member.source], codes, gram)
         return gram_matrices.Dense(grams)
@@ -193,9 +198,7 @@ class SourceKernels:
         scores = np.zeros((len(sources[0].values), len(dual)))
         for member, weight, prepared in zip(self.members, weights.T, views, strict=True):
             if weight.any():
-                gram = np.zeros((len(scores), self.size))
-                member.against_training(named[member.source], gram, prepared)
-                scores += gram @ dual.T * weight
+                scores += member.scores(named[member.source], dual, prepared) * weight
         return scores
 
 

@@ -15,7 +15,6 @@ from mlkit.study.alignment import Alignment
 
 Blocks = Mapping[str, Any] | str | None
 Kinds = Mapping[str, str] | str | None
-COLUMNS_AT_ONCE = 2500  # so that a genome is copied once, in pieces that fit in the cache
 
 
 @dataclass(frozen=True)
@@ -98,13 +97,9 @@ class Layout:
     def _source(self, X: pd.DataFrame, name: str, new: bool) -> Source:
         kind, columns = self.kinds[name], self.columns[name]
         table = self.alignments[name].aligned(X) if new else X
-        values = np.empty(0)
-        for start in range(0, len(columns), COLUMNS_AT_ONCE):
-            chosen = slice(start, start + COLUMNS_AT_ONCE)
-            part = self._coded(table[columns[chosen]], name)
-            if not start:
-                values = np.empty((len(X), len(columns)), part.dtype)
-            values[:, chosen] = part
+        values = self._coded(table[columns], name)
+        if kind != "genotype":  # a genome is too large to copy, and is worked on SNP by SNP
+            values = np.array(values, order="C")
         return Source(name, kind, columns, columns.isin(list(self.levels)), values)
 
     def _coded(self, table: pd.DataFrame, source: str) -> np.ndarray:

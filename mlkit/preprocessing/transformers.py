@@ -265,11 +265,10 @@ class GenotypeScaler(Transformer):
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         variance = 2 * self.frequency_ * (1 - self.frequency_)
-        scaled = values.take(self.origin_, axis=1)
+        scaled = values[:, self.origin_]
         scaled -= (2 * self.frequency_).astype(scaled.dtype)
         scaled /= np.sqrt(np.where(variance > 0, variance, np.inf)).astype(scaled.dtype)
-        scaled[np.isnan(scaled)] = 0.0
-        return scaled
+        return filled(scaled, np.zeros(1))
 
 
 class MeanFill(Transformer):
