@@ -1,6 +1,7 @@
 """Fisher's discriminant in a kernel's feature space."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from mlkit.solvers.fisher import solve_fisher
 from mlkit.solvers.gram_matrices import refuse_if_too_large
 
 
+@dataclass(eq=False, repr=False)
 class KernelFisherDiscriminant(OutcomeModel):
     """The direction in feature space that parts the class means most, relative to their spread.
 
@@ -41,17 +43,10 @@ class KernelFisherDiscriminant(OutcomeModel):
     ['b']
     """
 
-    def __init__(
-        self,
-        kernel: str | Callable = "rbf",
-        gamma: float | None = None,
-        degree: int = 2,
-        penalty: float = 1e-2,
-    ) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.penalty = penalty
+    kernel: str | Callable = "rbf"
+    gamma: float | None = None
+    degree: int = 2
+    penalty: float = 1e-2
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the training samples."""

@@ -1,5 +1,7 @@
 """Multiple kernel learning with weights by marginal likelihood."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -60,6 +62,7 @@ class FocusedKernel:
         return kernel_functions.centre_on(gram, self.means, out=gram) / self.variance
 
 
+@dataclass(eq=False, repr=False)
 class GaussianProcessMKL(CalibratedModel):
     """Multiple kernel learning as a Gaussian process, with no hyperparameter to tune.
 
@@ -97,21 +100,12 @@ class GaussianProcessMKL(CalibratedModel):
     'mrna'
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        kernels: Kernels = None,
-        outcome: str = "classes",
-        cv: int = 5,
-        random_state: int = 0,
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.kernels = kernels
-        self.outcome = outcome
-        self.cv = cv
-        self.random_state = random_state
+    blocks: Blocks = None
+    kinds: Kinds = None
+    kernels: Kernels = None
+    outcome: str = "classes"
+    cv: int = 5
+    random_state: int = 0
 
     def kernels_held(self, tables: int) -> int:
         return tables

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +36,7 @@ def refuse_scarce_source(name: str, outcome: Outcome, groups: ArrayLike | None) 
         )
 
 
+@dataclass(eq=False, repr=False)
 class LateIntegration(CalibratedModel):
     """A base learner for each source, on that source's kernel, fused by a rule.
 
@@ -65,25 +67,14 @@ class LateIntegration(CalibratedModel):
     (80, 2)
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        kernels: Kernels = None,
-        rule: str = "stack",
-        source: str | None = None,
-        cv: int = 5,
-        random_state: int = 0,
-        outcome: str = "classes",
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.kernels = kernels
-        self.rule = rule
-        self.source = source
-        self.cv = cv
-        self.random_state = random_state
-        self.outcome = outcome
+    blocks: Blocks = None
+    kinds: Kinds = None
+    kernels: Kernels = None
+    rule: str = "stack"
+    source: str | None = None
+    cv: int = 5
+    random_state: int = 0
+    outcome: str = "classes"
 
     def kernels_held(self, tables: int) -> int:
         return 1

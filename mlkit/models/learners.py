@@ -1,6 +1,7 @@
 """scikit-learn's trees, ensembles and networks, on features prepared once for each fold."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,6 +89,7 @@ class LearnerFit:
         return found[..., 1:] if found.shape[2] == 2 else found
 
 
+@dataclass(eq=False, repr=False)
 class TunedLearner(TunedModel):
     """A tree, forest, boosted ensemble or network, tuned and calibrated in inner folds.
 
@@ -111,21 +113,12 @@ class TunedLearner(TunedModel):
     ['max_depth']
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        learner: str = "forest",
-        cv: int = 5,
-        random_state: int = 0,
-        outcome: str = "classes",
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.learner = learner
-        self.cv = cv
-        self.random_state = random_state
-        self.outcome = outcome
+    blocks: Blocks = None
+    kinds: Kinds = None
+    learner: str = "forest"
+    cv: int = 5
+    random_state: int = 0
+    outcome: str = "classes"
 
     def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
         self.learner_ = look_up(self.learner, LEARNERS, "learner")

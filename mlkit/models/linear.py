@@ -1,6 +1,7 @@
 """Ridge, lasso and elastic-net regression, tuned over a whole path at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,7 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
         coef[:, copies] = signs * (signs * coef[:, copies]).mean(axis=1, keepdims=True)
 
 
+@dataclass(eq=False, repr=False)
 class TunedLinear(TunedModel):
     """Penalised logistic, least-squares or Cox regression, with C chosen in inner folds.
 
@@ -84,23 +86,13 @@ class TunedLinear(TunedModel):
     'x01'
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        l1_ratio: float = 0.0,
-        Cs: int | Sequence[float] = 20,
-        cv: int = 5,
-        random_state: int = 0,
-        outcome: str = "classes",
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.l1_ratio = l1_ratio
-        self.Cs = Cs
-        self.cv = cv
-        self.random_state = random_state
-        self.outcome = outcome
+    blocks: Blocks = None
+    kinds: Kinds = None
+    l1_ratio: float = 0.0
+    Cs: int | Sequence[float] = 20
+    cv: int = 5
+    random_state: int = 0
+    outcome: str = "classes"
 
     @property
     def coef_(self) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A support vector machine on a learned, weighted sum of kernels."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -172,6 +173,7 @@ class KernelWeights(TableModel):
         return MKLFit(self.kernels, per_feature, self.method, self.smoothing, self.random_state)
 
 
+@dataclass(eq=False, repr=False)
 class MKLClassifier(KernelWeights):
     """Multiple kernel learning: an SVM on a weighted sum of kernels, with the weights learned.
 
@@ -217,25 +219,14 @@ class MKLClassifier(KernelWeights):
     'mrna'
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        kernels: Kernels = None,
-        method: str = "sparse",
-        C: float = 1.0,
-        smoothing: float = 0.1,
-        random_state: int = 0,
-        cv: GroupedFolds | None = None,
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.kernels = kernels
-        self.method = method
-        self.C = C
-        self.smoothing = smoothing
-        self.random_state = random_state
-        self.cv = cv
+    blocks: Blocks = None
+    kinds: Kinds = None
+    kernels: Kernels = None
+    method: str = "sparse"
+    C: float = 1.0
+    smoothing: float = 0.1
+    random_state: int = 0
+    cv: GroupedFolds | None = None
 
     def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
         self.fit_ = self._unfitted().fit(sources, outcome, groups, [self.C])
@@ -244,6 +235,7 @@ class MKLClassifier(KernelWeights):
         return self.fit_.scores(sources)[0]
 
 
+@dataclass(eq=False, repr=False)
 class TunedMKL(TunedModel, KernelWeights):
     """`MKLClassifier` with C chosen in inner folds, and calibrated probabilities.
 
@@ -258,25 +250,14 @@ class TunedMKL(TunedModel, KernelWeights):
     ['expression', 'methylation', 'snp']
     """
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        kernels: Kernels = None,
-        method: str = "sparse",
-        Cs: Sequence[float] = (0.1, 1.0, 10.0),
-        smoothing: float = 0.1,
-        cv: int = 5,
-        random_state: int = 0,
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.kernels = kernels
-        self.method = method
-        self.Cs = Cs
-        self.smoothing = smoothing
-        self.cv = cv
-        self.random_state = random_state
+    blocks: Blocks = None
+    kinds: Kinds = None
+    kernels: Kernels = None
+    method: str = "sparse"
+    Cs: Sequence[float] = (0.1, 1.0, 10.0)
+    smoothing: float = 0.1
+    cv: int = 5
+    random_state: int = 0
 
     def _shared(self, sources: list[Source]) -> SharedGrams | None:
         kernel_set = self._unfitted().kernel_set_for(sources)

@@ -1,6 +1,7 @@
 """Linear and RBF support vector machines, tuned on distances that are computed once."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,7 @@ class SVMFit:
             yield np.flatnonzero(self.gammas == gamma), np.exp(-gamma * pairs) if gamma else pairs
 
 
+@dataclass(eq=False, repr=False)
 class TunedSVM(TunedModel):
     """An SVM on prepared features, with C and gamma chosen in inner folds.
 
@@ -106,25 +108,14 @@ class TunedSVM(TunedModel):
 
     finalists = 4
 
-    def __init__(
-        self,
-        blocks: Blocks = None,
-        kinds: Kinds = None,
-        kernel: str = "rbf",
-        Cs: Sequence[float] | None = None,
-        gammas: Sequence[float] | None = None,
-        cv: int = 5,
-        random_state: int = 0,
-        outcome: str = "classes",
-    ) -> None:
-        self.blocks = blocks
-        self.kinds = kinds
-        self.kernel = kernel
-        self.Cs = Cs
-        self.gammas = gammas
-        self.cv = cv
-        self.random_state = random_state
-        self.outcome = outcome
+    blocks: Blocks = None
+    kinds: Kinds = None
+    kernel: str = "rbf"
+    Cs: Sequence[float] | None = None
+    gammas: Sequence[float] | None = None
+    cv: int = 5
+    random_state: int = 0
+    outcome: str = "classes"
 
     def kernels_held(self, tables: int) -> int:
         return 1

@@ -1,6 +1,6 @@
 """Models that choose their hyperparameters, and calibrate, in folds of their training samples."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,17 +15,6 @@ from mlkit.outcomes import Outcome
 
 Setting = dict[str, Any]  # one value for each hyperparameter
 RACE = 50  # a fold with this many units of the scarcest class can tell good settings from bad
-
-
-class GridFit(Protocol):
-    """One model for each setting of a grid, fitted together so that they share work."""
-
-    @property
-    def centre(self) -> np.ndarray:
-        """The mean training score, as (settings, targets)."""
-
-    def scores(self, sources: list[Source]) -> np.ndarray:
-        """Score new rows, as (settings, samples, targets)."""
 
 
 class CalibratedModel(TableModel):
@@ -102,6 +91,11 @@ class TunedModel(CalibratedModel):
         groups: np.ndarray | None,
         grid: list[Setting],
     ) -> Any:
+        """Fit one model for each setting, together so that they share work.
+
+        The result's `scores(sources)` scores new rows, as (settings, samples, targets), and its
+        `centre` is the mean training score, as (settings, targets).
+        """
         raise NotImplementedError
 
     def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:

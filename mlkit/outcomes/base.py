@@ -24,7 +24,6 @@ class Score(NamedTuple):
     """The headline measure of an outcome. Higher is better, and 1 is perfect."""
 
     name: str
-    long_name: str
     chance: float
     lowest: float
     # From the score, its half-width, and the two counts of `Outcome.units`, to a 95% interval.

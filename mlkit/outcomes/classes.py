@@ -54,7 +54,7 @@ def auc_interval(score: float, half_width: float, fewest: int, others: int) -> t
     return float(np.clip(lower, 0, score)), float(np.clip(upper, score, 1))
 
 
-AUC = Score("AUC", "area under the ROC curve", 0.5, 0.0, auc_interval)
+AUC = Score("AUC", 0.5, 0.0, auc_interval)
 
 
 def ranking(prediction: np.ndarray) -> np.ndarray:

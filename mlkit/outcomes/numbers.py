@@ -37,7 +37,7 @@ def r_squared_interval(score: float, half_width: float, units: int, _: int) -> t
     return float(1 - unexplained * factor), float(1 - unexplained / factor)
 
 
-R_SQUARED = Score("R²", "proportion of variance explained", 0.0, -np.inf, r_squared_interval)
+R_SQUARED = Score("R²", 0.0, -np.inf, r_squared_interval)
 
 
 class Numbers(Outcome):

@@ -16,7 +16,7 @@ from mlkit.outcomes.calibration import HazardCalibration
 from mlkit.outcomes.classes import auc_interval, without_rounding_error
 from mlkit.outcomes.losses import Cox, Loss
 
-C_INDEX = Score("C-index", "Harrell's concordance index", 0.5, 0.0, auc_interval)
+C_INDEX = Score("C-index", 0.5, 0.0, auc_interval)
 
 
 def concordance(
