@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from mlkit.errors import InputError, some
-from mlkit.evaluation import formula
+from mlkit.evaluation.coefficients import coefficients
 from mlkit.evaluation.entries import Entry
 from mlkit.evaluation.fold_fitting import table_for
 from mlkit.evaluation.statistics import one_test_set
@@ -72,7 +72,7 @@ class Predictor:
         """
         if not isinstance(self.model, TunedLinear) or self.table != "features":
             raise InputError("Only ridge, lasso and elastic_net can be written as a table.")
-        return formula.coefficients(self.model, self.study)
+        return coefficients(self.model, self.study)
 
     def _table(self, samples: Samples) -> pd.DataFrame:
         if self.table == "covariates" and isinstance(samples, Study):

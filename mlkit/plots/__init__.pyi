@@ -1,3 +1,7 @@
+from .kernels import genome as genome
+from .kernels import gram as gram
+from .kernels import kernel_map as kernel_map
+from .kernels import weights as weights
 from .networks import network as network
 from .outcomes import observed as observed
 from .outcomes import residuals as residuals
@@ -15,10 +19,6 @@ from .results import precision_recall as precision_recall
 from .results import roc as roc
 from .results import scores as scores
 from .results import tuning as tuning
-from .sources import genome as genome
-from .sources import gram as gram
-from .sources import kernel_map as kernel_map
-from .sources import weights as weights
 from .style import CLASS_COLOURS as CLASS_COLOURS
 from .style import DIVERGING as DIVERGING
 from .style import GREY as GREY
