@@ -42,6 +42,22 @@ def test_results_equal_a_serial_runs(client, serial):
     assert null == serial[1] and len({task["worker"] for task in stream.data}) == 2
 
 
+@pytest.mark.parametrize("simulator", ["linear", "regression", "survival"])
+def test_the_default_analysis_of_each_outcome_equals_a_serial_runs(client, simulator):
+    study = getattr(mlkit.simulate, simulator)(60, 12).study
+    study = study.replace(metadata=study.metadata.assign(site=["a", "b"] * 30), batch="site")
+
+    def tables():
+        result = mlkit.compare(study, folds=3, repeats=1)
+        return result.predictions, result.explain(), result.transfer()
+
+    with distributed.get_task_stream(client) as stream, joblib.parallel_config(backend="dask"):
+        from_cluster = tables()
+    assert len(stream.data) > 6
+    for theirs, ours in zip(from_cluster, tables(), strict=True):
+        assert_frame_equal(theirs, ours, check_exact=True)
+
+
 def test_the_data_reach_each_worker_once(client):
     def received(dask_worker):
         return sum(transfer["total"] for transfer in dask_worker.transfer_incoming_log)
