@@ -22,6 +22,7 @@ from mlkit.io.files import opened
 from mlkit.io.pooling import Contents, pool
 from mlkit.names import as_text, fold_case, look_up
 from mlkit.study import Study, cleaning, joining
+from mlkit.study.units import refuse_mixed_units
 
 # What a further cohort takes from the top of the file, unless it gives its own.
 QUESTION = {"target", "positive", "group", "classes", "outcome", "event", "missing"}
@@ -51,7 +52,10 @@ def read_study(path: str | Path | StudyConfig) -> Study:
         with _naming(name):
             cohort = _inheriting(cohort, config, POOLED)
             parts[name] = cohort, _contents(cohort, config)
-    return _study(*pool(parts, config))
+    study = _study(*pool(parts, config))
+    for name, table in study.tables.items():
+        refuse_mixed_units(table, study.metadata[config.cohort_column], name, study.kinds[name])
+    return study
 
 
 def read_validation(config: StudyConfig) -> dict[str, Study]:

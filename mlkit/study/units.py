@@ -22,7 +22,13 @@ UNSEEN = 0.25  # the proportion of a category's values that may be levels unseen
 FEW = 5  # with fewer new samples than this, one wild value could be their median
 
 
-def refuse_other_units(trained: pd.DataFrame, new: pd.DataFrame, source: str, kind: str) -> None:
+def refuse_other_units(
+    trained: pd.DataFrame,
+    new: pd.DataFrame,
+    source: str,
+    kind: str,
+    names: tuple[str, str] = ("training samples", "new samples"),
+) -> None:
     """Compare two aligned tables, and name each feature that cannot be the same measurement."""
     if kind == "genotype":
         return
@@ -30,10 +36,20 @@ def refuse_other_units(trained: pd.DataFrame, new: pd.DataFrame, source: str, ki
         faults = _too_even(trained, new) if kind in SEQUENCED else _misfits(trained, new, kind)
     if faults:
         raise InputError(
-            f"The new samples of table {source} are not measured as the training samples were: "
+            f"The {names[1]} of table {source} are not measured as the {names[0]} were: "
             f"{some((f'[{fault}]' for fault in faults), 4)}. Give them in the same units, with the "
             "same transformation and the same names for categories."
         )
+
+
+def refuse_mixed_units(table: pd.DataFrame, cohorts: pd.Series, source: str, kind: str) -> None:
+    """Check each pooled cohort's numbers against the largest's, as if they were new samples."""
+    parts = dict(iter(table.select_dtypes("number").groupby(cohorts)))
+    largest = max(parts, key=lambda cohort: len(parts[cohort]))
+    reference = parts.pop(largest)
+    for cohort, part in parts.items() if len(reference) >= 2 * FEW else ():
+        names = (f"{largest} samples", f"{cohort} samples")
+        refuse_other_units(reference, part, source, kind, names)
 
 
 def _too_even(trained: pd.DataFrame, new: pd.DataFrame) -> list[str]:

@@ -1,6 +1,7 @@
 """Several cohorts in one study.toml, and new samples to predict."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from bed_reader import to_bed
 
@@ -134,3 +135,21 @@ def test_new_samples_inherit_options_and_missing_codes(config, tmp_path):
     settings = config('"abundance"', options, new_tsv="x\tAlpha\tBeta\nn1\t1,234\t-999\n")
     new = read_new_samples(settings, tmp_path / "new.tsv")
     np.testing.assert_array_equal(new["t"], [[1.234, np.nan]])
+
+
+@pytest.mark.parametrize("kind", ["continuous", "clinical"])
+@pytest.mark.parametrize("factor", [1.2, 18])
+def test_cohorts_in_other_units_are_not_pooled(tmp_path, kind, factor):
+    rng, text = np.random.default_rng(0), f'target = "y"\ngroup = false\ntables.t.kind = "{kind}"\n'
+    for name, size, scale in [("north", 60, 1), ("south", 40, factor)]:
+        ids = pd.Index([f"{name}{k}" for k in range(size)], name="id")
+        table = pd.DataFrame(rng.normal(5, 0.7, (size, 3)), ids, ["glucose", "urea", "sodium"])
+        table.assign(glucose=table["glucose"] * scale).to_csv(tmp_path / f"{name}_t.csv")
+        pd.Series(rng.normal(size=size), ids, name="y").to_csv(tmp_path / f"{name}.csv")
+        text += f'[cohorts.{name}]\nmetadata = "{name}.csv"\ntables.t.path = "{name}_t.csv"\n'
+    (tmp_path / "study.toml").write_text(text)
+    if factor == 18:
+        with pytest.raises(InputError, match=r"south samples .* north samples were: \[glucose is"):
+            read_study(tmp_path / "study.toml")
+    else:
+        assert len(read_study(tmp_path / "study.toml").y) == 100
