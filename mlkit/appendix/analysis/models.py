@@ -27,19 +27,18 @@ STEPS = {
     "90th percentiles were drawn in",
     "Ranks": "each value was replaced by its rank among the training values",
     "MeanFill": "any missing value was set to the training mean",
-    "Standardiser": "each feature was scaled to mean 0 and variance 1, with any missing value set "
-    "to the mean",
+    "Standardiser": "each feature was standardised",
     "Indicators": "each level of a categorical variable was given a 0/1 column",
 }
 KERNELS = {
-    "views": "a radial basis function (RBF) kernel{each} with gamma = 1/(8p), for p features",
-    "microbiome": "a weighted mean of six radial basis function (RBF) kernels on the presence, log "
-    "proportion and root proportion of the taxa seen in two or more training samples, three of "
-    "which weighted each taxon by its association with the training labels",
-    "ibs": "identity by state, the share of alleles that two samples have in common",
-    "wide_rbf": "a radial basis function (RBF) kernel with gamma = 1/(4p), for p features",
+    "views": "an RBF kernel{each} with gamma = 1/(8p)",
+    "microbiome": "a weighted mean of six RBF kernels on the presence, log proportion and root "
+    "proportion of the taxa seen in two or more training samples, three of which weighted each "
+    "taxon by its association with the training labels",
+    "ibs": "identity by state, the proportion of alleles that two samples have in common",
+    "wide_rbf": "an RBF kernel with gamma = 1/(4p)",
     "clinical": "the mean over variables of a similarity from 0 to 1: equality for a category, and "
-    "for a number one less the difference as a share of the training range",
+    "for a number one less the difference as a proportion of the training range",
 }
 
 
@@ -50,6 +49,8 @@ def described(result: Comparison) -> pd.DataFrame:
         text, citation = entry.description, entry.record.citation if entry.record else ""
         if isinstance(entry.estimator, TunedMKL) and len(result.study.tables) == 1:
             text, citation = "a support vector machine on the table's own kernel", "cortes1995"
+        if name == "gp_mkl":
+            citation = "williams1996"
         if len(result.study.tables) == 1:
             text = text.replace(GAUSSIAN_PROCESS, "a Gaussian process on the table's own kernel")
         rows.append([name, entry.role, text, citation])
@@ -79,7 +80,7 @@ def _steps(model: Any, kind: str) -> list[str]:
         scaled = kernel_sets.RECIPES[kernel].kind is None
     steps = [] if kernel == "clinical" else Preparation(kind, scaled, views=kernel == "views").steps
     phrases = [STEPS[type(step).__name__].format(**step.get_params()) for step in steps]
-    each = " on each of those three," if kind == "abundance" else ""
+    each = " on each of the three descriptions," if kind == "abundance" else ""
     return phrases + ([f"the kernel was {KERNELS[kernel].format(each=each)}"] if kernel else [])
 
 

@@ -1,20 +1,54 @@
 """The works that the methods cite."""
 
+import re
 from typing import NamedTuple
 
-JMLR = "Journal of Machine Learning Research"
-JRSS = "Journal of the Royal Statistical Society, Series B"
+WORKS = """
+Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a practical and
+  powerful approach to multiple testing. Journal of the Royal Statistical Society, Series B 57:
+  289--300
+Breiman, L. (2001). Random forests. Machine Learning 45: 5--32
+Cawley, G. C. and Talbot, N. L. C. (2010). On over-fitting in model selection and subsequent
+  selection bias in performance evaluation. Journal of Machine Learning Research 11: 2079--2107
+Cortes, C. and Vapnik, V. (1995). Support-vector networks. Machine Learning 20: 273--297
+Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. The Annals of
+  Statistics 29: 1189--1232
+Hanley, J. A. and McNeil, B. J. (1982). The meaning and use of the area under a receiver operating
+  characteristic (ROC) curve. Radiology 143: 29--36
+Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+  Statistics 6: 65--70
+Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning 52:
+  239--281
+Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. Journal
+  of Machine Learning Research 11: 1833--1863
+Pedregosa, F. and Varoquaux, G. and Gramfort, A. and others (2011). Scikit-learn: machine learning
+  in Python. Journal of Machine Learning Research 12: 2825--2830
+Rakotomamonjy, A. and Bach, F. R. and Canu, S. and Grandvalet, Y. (2008). SimpleMKL. Journal of
+  Machine Learning Research 9: 2491--2521
+Tibshirani, R. (1996). Regression shrinkage and selection via the lasso. Journal of the Royal
+  Statistical Society, Series B 58: 267--288
+Williams, C. K. I. and Rasmussen, C. E. (1996). Gaussian processes for regression. Advances in
+  Neural Information Processing Systems 8: 514--520
+Zou, H. and Hastie, T. (2005). Regularization and variable selection via the elastic net. Journal of
+  the Royal Statistical Society, Series B 67: 301--320
+"""
+PARTS = re.compile(r"(.+) \((\d{4})\)\. (.+)\. (.+) (\d+): (\d+--\d+)")
 
 
 class Reference(NamedTuple):
     """An article. `authors` is as BibTeX wants it."""
 
     authors: str
-    year: int
+    year: str
     title: str
     journal: str
-    volume: int
+    volume: str
     pages: str
+
+    @property
+    def key(self) -> str:
+        """The first author and the year, as in `holm1979`."""
+        return self.authors.split(",")[0].lower() + self.year
 
     @property
     def short(self) -> str:
@@ -27,106 +61,5 @@ class Reference(NamedTuple):
         return f"{authors} ({self.year}). {self.title}. {place}."
 
 
-REFERENCES = {
-    "benjamini1995": Reference(
-        "Benjamini, Y. and Hochberg, Y.",
-        1995,
-        "Controlling the false discovery rate: a practical and powerful approach to multiple "
-        "testing",
-        JRSS,
-        57,
-        "289--300",
-    ),
-    "breiman2001": Reference(
-        "Breiman, L.", 2001, "Random forests", "Machine Learning", 45, "5--32"
-    ),
-    "cawley2010": Reference(
-        "Cawley, G. C. and Talbot, N. L. C.",
-        2010,
-        "On over-fitting in model selection and subsequent selection bias in performance "
-        "evaluation",
-        JMLR,
-        11,
-        "2079--2107",
-    ),
-    "cortes1995": Reference(
-        "Cortes, C. and Vapnik, V.",
-        1995,
-        "Support-vector networks",
-        "Machine Learning",
-        20,
-        "273--297",
-    ),
-    "friedman2001": Reference(
-        "Friedman, J. H.",
-        2001,
-        "Greedy function approximation: a gradient boosting machine",
-        "The Annals of Statistics",
-        29,
-        "1189--1232",
-    ),
-    "hanley1982": Reference(
-        "Hanley, J. A. and McNeil, B. J.",
-        1982,
-        "The meaning and use of the area under a receiver operating characteristic (ROC) curve",
-        "Radiology",
-        143,
-        "29--36",
-    ),
-    "holm1979": Reference(
-        "Holm, S.",
-        1979,
-        "A simple sequentially rejective multiple test procedure",
-        "Scandinavian Journal of Statistics",
-        6,
-        "65--70",
-    ),
-    "nadeau2003": Reference(
-        "Nadeau, C. and Bengio, Y.",
-        2003,
-        "Inference for the generalization error",
-        "Machine Learning",
-        52,
-        "239--281",
-    ),
-    "ojala2010": Reference(
-        "Ojala, M. and Garriga, G. C.",
-        2010,
-        "Permutation tests for studying classifier performance",
-        JMLR,
-        11,
-        "1833--1863",
-    ),
-    "pedregosa2011": Reference(
-        "Pedregosa, F. and Varoquaux, G. and Gramfort, A. and others",
-        2011,
-        "Scikit-learn: machine learning in Python",
-        JMLR,
-        12,
-        "2825--2830",
-    ),
-    "rakotomamonjy2008": Reference(
-        "Rakotomamonjy, A. and Bach, F. R. and Canu, S. and Grandvalet, Y.",
-        2008,
-        "SimpleMKL",
-        JMLR,
-        9,
-        "2491--2521",
-    ),
-    "tibshirani1996": Reference(
-        "Tibshirani, R.",
-        1996,
-        "Regression shrinkage and selection via the lasso",
-        JRSS,
-        58,
-        "267--288",
-    ),
-    "zou2005": Reference(
-        "Zou, H. and Hastie, T.",
-        2005,
-        "Regularization and variable selection via the elastic net",
-        JRSS,
-        67,
-        "301--320",
-    ),
-}
+_LISTED = [Reference(*parts) for parts in PARTS.findall(WORKS.replace("\n  ", " "))]
+REFERENCES = {reference.key: reference for reference in _LISTED}
