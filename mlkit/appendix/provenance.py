@@ -159,8 +159,9 @@ def instructions(manifest: dict[str, Any]) -> str:
 def _origin(name: str) -> str:
     """Take a data set's credit from its own page."""
     if name in datasets.DOWNLOADED:
-        return datasets.COHORTS_CREDIT
+        return f"The data are those of {datasets.COHORTS_CREDIT}"
     page = (datasets.FOLDER / name / "README.md").read_text("utf8")
     study, package = re.findall(r"^- \*\*(?:Study|Package):\*\*(.*(?:\n  .*)*)", page, re.M)
-    credit = f"{study} The data were taken from " + re.sub("`(.*?)`", r"“\1”", package)
+    package = re.sub("`(.*?)`", r"“\1”", package)
+    credit = f"The data were taken from {package} They are those of {study}"
     return " ".join(credit.replace("*", "").split())

@@ -9,7 +9,8 @@ from mlkit import appendix, datasets
 from mlkit.appendix import provenance
 from mlkit.appendix.analysis import samples
 from mlkit.appendix.results import last_taxon
-from mlkit.appendix.text import claims, methods
+from mlkit.appendix.text import claims, methods, references, sections
+from mlkit.appendix.text.blocks import Paragraph, paragraph
 from mlkit.io.config import Plan
 from mlkit.io.summary import units
 
@@ -76,6 +77,43 @@ def test_units_are_rounded_and_have_no_exponent():
 @pytest.mark.parametrize("name", datasets.names())
 def test_a_bundled_set_is_credited_in_sentences(found, name, tmp_path):
     inputs = provenance.Inputs(name).record(tmp_path)
-    assert ". The data were taken from “" in inputs["origin"] and inputs["origin"].endswith(".")
+    assert inputs["origin"].startswith("The data were taken from “") and inputs["origin"][-1] == "."
     manifest = found.manifest | {"inputs": inputs, "versions": provenance.versions()}
     assert "README" not in next(methods.rerunning(appendix.Results(manifest, found.tables)))
+
+
+def words_of(blocks):
+    return " ".join(paragraph(b)[1] for b in blocks if isinstance(b, str | Paragraph))
+
+
+def test_every_work_is_read_from_the_list_and_the_default_model_cites_one(found):
+    assert len(references.REFERENCES) == references.WORKS.count("--")
+    assert found.methods.loc["gp_mkl", "reference"] in references.REFERENCES
+
+
+def test_reliance_is_not_passed_off_as_adjusted(found):
+    text = words_of(sections.document(found).sections["Features"])
+    assert "No model was adjusted for age" in text and "not findings" in text
+
+
+@pytest.mark.parametrize(("low", "doubted"), [(0.47, True), (0.55, False)])
+def test_a_new_batch_is_doubted_if_its_interval_holds_chance(found, low, doubted):
+    row = pd.DataFrame([{"score": 0.7, "low": low, "high": 0.85, "batches": 6}])
+    said = claims.batch_left_out(appendix.Results(found.manifest, {"batch_held_out": row}))
+    assert ("not shown to beat chance" in said) == doubted
+
+
+def test_the_pages_own_up_to_pooled_taxa_and_to_thinning(found, tmp_path):
+    rng, case = np.random.default_rng(0), np.arange(20) % 2
+    toml = 'target = "y"\npositive = 1\ngroup = false\ntables.t.kind = "abundance"\n'
+    for name, taxa in {"a": "pqrst", "b": "pqrsu"}.items():
+        counts = pd.DataFrame(rng.poisson(20 + 200 * case[:, None], (20, 5)), columns=list(taxa))
+        counts.rename_axis("id").to_csv(tmp_path / f"{name}.csv")
+        toml += f'[cohorts.{name}]\nmetadata = "m.csv"\ntables.t.path = "{name}.csv"\n'
+    pd.DataFrame({"y": case}).rename_axis("id").to_csv(tmp_path / "m.csv")
+    (tmp_path / "s.toml").write_text(toml)
+    study = mlkit.read_study(tmp_path / "s.toml")
+    pooled = appendix.analyse(study, Plan(models=["ridge"], folds=3, repeats=1))
+    assert "4 of 6 features are in every cohort" in words_of(sections.summary(pooled))
+    assert "reads were thinned" in words_of(methods.methods(pooled))
+    assert "thinned" not in words_of(methods.methods(found))

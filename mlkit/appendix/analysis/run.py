@@ -102,7 +102,7 @@ def _facts(result: Comparison) -> dict:
         "covariates": study.covariates,
         "adjusted_for": result.signal().adjusted_for,
         "confounded_with": result.signal().confounded_with,
-        "remarks": study.nuisance.remarks(),
+        "remarks": study.nuisance.remarks() + [n for n in study.notes if "in every cohort;" in n],
         "samples": len(study.y),
         "groups": groups,
         "labels_vary_in_groups": bool(groups and outcome.distinct_units(study.groups) > groups),

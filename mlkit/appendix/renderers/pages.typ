@@ -11,7 +11,9 @@
 #set figure(gap: 0.9em)
 #show figure: set block(spacing: 1.7em)
 #show figure.where(kind: table): set figure.caption(position: top)
-#show figure.caption: it => align(left, text(size: 9.5pt, it.body))
+// A caption of one line is centred, and a longer one is set as a paragraph.
+#show figure.caption: it => block(sticky: it.kind == table, align(left, text(9.5pt, it.body)))
+#show regex("\bp [<=] [\d.]+"): box
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)
 #show regex("\S{30,}"): it => it.text.clusters().map(letter => [#letter#box()]).join()
@@ -21,7 +23,9 @@
   if "heading" in item {
     heading(item.heading)
   } else if "text" in item {
-    par[#if item.lead != "" [#strong(item.lead) ]#item.text]
+    // A line or two, such as the sentence that names a figure, stays with what follows.
+    let words = par[#if item.lead != "" [#strong(item.lead) ]#item.text]
+    block(sticky: item.text.len() < 180, width: 100%, words)
   } else if "references" in item {
     // They stay together, so that the last page has no stray line.
     block(breakable: false, above: 1.6em, {
@@ -34,7 +38,6 @@
     figure(image(item.picture, width: item.width * 100%, alt: item.caption), caption: item.caption)
   } else {
     show figure: set block(breakable: item.rows.len() > 18)
-    show figure.caption: it => block(sticky: true, breakable: false, it)
     figure(caption: item.caption, table(
       columns: item.left.len(),
       align: item.left.map(is-left => if is-left { left } else { right }),

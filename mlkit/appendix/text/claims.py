@@ -29,12 +29,14 @@ def headline(results: Results) -> str:
             "predicts the one predicts the other, so no claim can be made about the features."
         )
     found, than = results.signal.iloc[0], in_words(study.adjusted_for)
+    outcome = f"the time to the event “{study.event}”" if study.event else f"“{study.target}”"
     if than:
         verdict = "tell more" if signal(results) else "were not shown to tell more"
-        verdict += f" about “{study.target}” than is told by {listed(than)}"
+        verdict += f" about {outcome} than is told by {listed(than)}"
     else:
-        verdict = "predict" if signal(results) else "were not shown to predict"
-        verdict += f" “{study.target}”"
+        verdict = (
+            f"predict {outcome}" if signal(results) else f"were not shown to predict {outcome}"
+        )
     text = f"The features {verdict} ({_p(found['p'])}). {scored} "
     if round(found["score"], 2) != round(raw["score"], 2):
         them = "them" if len(than) > 1 else "that"
@@ -86,9 +88,11 @@ def batch_left_out(results: Results) -> str:
     if "batch_held_out" not in results.tables:
         return ""
     row = results.batch_held_out.iloc[0]
+    doubt = " So it was not shown to beat chance in a new batch."
+    doubt *= bool(row["low"] <= results.study.outcome.score.chance)
     return (
-        f"With each “{results.study.batch}” left out in turn, the primary model scored "
-        f"{estimate(row)}, as the mean of {row['batches']:.0f}."
+        f"With each “{results.study.batch}” left out of training in turn, the primary model scored "
+        f"{estimate(row)} on it, as the mean over {row['batches']:.0f} batches.{doubt}"
     )
 
 
@@ -129,8 +133,8 @@ def sources(results: Results) -> str:
     if needed := _supported(results.sources.rename(columns={"loss": "difference"}), +1):
         return f"Leaving out {' or '.join(needed)} lowered the score, in an adjusted test."
     return (
-        "No table was shown to be needed: leaving any one out did not lower the score by more than "
-        "chance could. Tables that carry the same signal cover for each other."
+        "In adjusted tests, no table was shown to be needed. Tables that carry the same signal "
+        "cover for each other."
     )
 
 

@@ -22,8 +22,8 @@ def batch(results: Results) -> Iterator[Block]:
     left_out = claims.batch_left_out(results) or "Too few batches can be scored to leave each out."
     yield (
         f"{ref('batches')} shows how the samples fall across “{study.batch}”. The features were "
-        f"not corrected for it. By itself it scored {estimate(results.summary.loc['batch'])}, "
-        f"which any model's unadjusted score may include. {left_out}"
+        "not corrected for it, so any unadjusted score may owe something to the batch, which "
+        f"alone scored {estimate(results.summary.loc['batch'])}. {left_out}"
     )
     rows = results.batches
     counts = rows.pivot(index="batch", columns="class", values="count")[rows["class"].unique()]
@@ -40,7 +40,10 @@ def batch(results: Results) -> Iterator[Block]:
         caption += f" Left out: its {score.name} there, when trained on all the others."
     yield Table("batches", caption, counts.rename_axis("Batch"))
     if "transfer" in results.tables:
-        yield f"{ref('transfer')} shows how well what is learned in one batch carries to another."
+        yield (
+            f"{ref('transfer')} shows how well what is learned in one batch carries to another. "
+            "These scores have no intervals, and those of a small batch can be far out by luck."
+        )
         caption = (
             f"The primary model's {score.name}, trained on one batch and tested on another. The "
             "diagonal is cross-validated."

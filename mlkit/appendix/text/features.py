@@ -17,7 +17,7 @@ from mlkit.evaluation.signal import LEVEL
 from mlkit.plots.style import CLASS_COLOURS, DIVERGING, GREY, INK, MARKERS, literal, shortened
 from mlkit.study.nuisance import in_words
 
-TOP = 15
+TOP, MOST_SELECTED, LAYERS = 12, 15, 5
 
 
 def features(results: Results) -> Iterator[Block]:
@@ -36,8 +36,8 @@ def features(results: Results) -> Iterator[Block]:
             f"{ref('ordination')} places the samples by their main axes of variation, which were "
             "found without the outcome. A signal need not lie along them."
         )
-        draw = partial(_ordination, tables, _strata(results))
-        caption = "The first two principal components of the prepared features."
+        draw, by = partial(_ordination, tables, _strata(results)), wording(results).strata
+        caption = f"The first two principal components of the prepared features, marked by {by}."
         if len(tables) < len(results.measurements):
             caption += f" These are the {len(tables)} tables with the strongest features."
         height, width = 3.4 if len(tables) < 3 else 2.7, 4.6 if len(tables) == 1 else 7.2
@@ -60,7 +60,7 @@ def _associations(results: Results) -> Iterator[Block]:
         f"Each feature was tested alone against the outcome{adjusted}. At a false discovery rate "
         f"of 5%, {found or 'none'} of the {len(table):,} {'were' if found > 1 else 'was'} "
         f"associated with it. {ref('associations')} and {ref('leading')} show those with the most "
-        "evidence."
+        f"evidence{'' if found else ', which are leads to follow up and not findings'}."
     )
     cells = {
         "Effect": top["effect"].map(partial(number, sign="+")),
@@ -96,9 +96,14 @@ def _feature_table(key: str, caption: str, top: pd.DataFrame, cells: dict[str, p
 def _reliance(results: Results) -> Iterator[Block]:
     table, name = results.importance, results.title(results.plan.primary)
     together = ", together with any that were correlated with it by more than 0.7," * ("q" in table)
+    caution = ""
+    if nuisance := in_words(results.study.adjusted_for):
+        caution = f" No model was adjusted for {listed(nuisance)}, so a feature may be a proxy."
     yield (
         f"{ref('importance')} shows what {name} lost when a feature{together} was shuffled among "
         "the held-out samples, over one set of folds. This describes the model, and is not a test."
+        + caution
+        * bool(nuisance)
     )
     score = results.study.outcome.score.name
     draw = partial(plots.importance, table, top=TOP, score=score)
@@ -107,7 +112,7 @@ def _reliance(results: Results) -> Iterator[Block]:
 
 
 def _selection(results: Results) -> Iterator[Block]:
-    table, top, words = results.selection, results.selection.head(TOP), wording(results)
+    table, top, words = results.selection, results.selection.head(MOST_SELECTED), wording(results)
     if table.empty:
         yield "The sparse model kept no feature in any fold."
         return
@@ -167,12 +172,14 @@ def _leading(
 
 def _ordination(tables: list[pd.DataFrame], strata: list[str], *panels: Axes) -> None:
     for rows, ax in zip(tables, panels, strict=True):
-        points = rows[["first", "second"]]
-        plots.scatter(points, rows["class"], ax, classes=strata, legend=False, size=12)
+        for start in range(LAYERS):  # so that the class drawn last does not hide the others
+            layer = rows.iloc[start::LAYERS]
+            points = layer[["first", "second"]]
+            plots.scatter(points, layer["class"], ax, classes=strata, legend=False, size=12)
         first, second = rows[["first_variance", "second_variance"]].iloc[0]
         ax.set(xlabel=f"PC 1 ({first:.0%})", ylabel=f"PC 2 ({second:.0%})", xticks=[], yticks=[])
         ax.set_title(shortened(rows["table"].iloc[0], 24))
-    legend = panels[0].get_legend_handles_labels()
+    legend = (part[: len(strata)] for part in panels[0].get_legend_handles_labels())
     panels[0].figure.legend(*legend, loc="outside lower center", ncols=min(len(strata), 4))
 
 

@@ -37,11 +37,14 @@ def samples(results: Results) -> Iterator[Block]:
             f" The features showed {related:,} further pairs of samples to be copies, near copies "
             "or first-degree relatives, and each pair was kept in one group."
         )
+    left_out = len(results.flow) > 2
+    account = f"{ref('flow')} accounts for" if left_out else "The analysis used"
     yield (
-        f"{ref('flow')} accounts for every sample in the files, {ref('measurements')} describes "
-        f"the measurements, and {ref('cohort')} the samples. {unit} {wording(results).follow_up}"
+        f"{account} every sample in the files. {ref('measurements')} describes the measurements, "
+        f"and {ref('cohort')} the samples. {unit.strip()} {wording(results).follow_up}"
     )
-    yield flow("flow", "Sample flow.", results.flow)
+    if left_out:
+        yield flow("flow", "Sample flow.", results.flow)
     cells = tables.astype(dict.fromkeys(["features", "samples", "missing"], object)).map(_count)
     caption = "Tables of features: the analysed samples that each holds, and its missing values."
     yield Table("measurements", caption, _titled(cells), ("Kind", "Units"))
@@ -140,13 +143,16 @@ def _signal(results: Results) -> Iterator[Block]:
             f"predictions by least squares{weighted * bool(study.classes)}."
         )
     if nuisance and study.outcome.kind == "numeric":
-        text += " An adjusted R² is a proportion of the variance that those variables leave."
-    yield Paragraph("The test of a signal.", text)
+        text += (
+            " What remained was shrunk by its slope in the other folds. An adjusted R² is a "
+            "proportion of the variance that the nuisance variables leave."
+        )
     if study.covariates:
-        yield (
-            "What the features add to the covariates was found by fitting one model, on the same "
+        text += (
+            " What the features add to the covariates was found by fitting one model, on the same "
             "folds, to both and to the covariates alone."
         )
+    yield Paragraph("The test of a signal.", text)
     yield Paragraph(
         "Single features.",
         "Each feature's ranks were tested against the same residuals by a score test"
@@ -156,16 +162,22 @@ def _signal(results: Results) -> Iterator[Block]:
 
 
 def _preparation(results: Results) -> Iterator[Block]:
-    yield Paragraph(
-        "Preprocessing.",
-        "Each step was learned from the training samples alone, in every inner and outer fold.",
-    )
+    text = "Each step below was learned from the training samples alone, in every inner and outer "
+    text += "fold. To standardise is to scale to mean 0 and variance 1, with missing values at 0."
+    if results.preparation["steps"].str.contains("RBF").any():
+        text += " RBF stands for radial basis function; in its gamma, p counts the features."
+    if any("thinned to at most" in remark for remark in results.study.remarks):
+        text += (
+            " Before those steps, reads were thinned at random to the fifth percentile of the "
+            f"whole study's depths; {ref('cohort')} describes them as they were in the files."
+        )
+    yield Paragraph("Preprocessing.", text)
     shared = results.preparation.groupby(["table", "steps"], sort=False)["model"].agg(
         lambda names: listed(map(results.title, names))
     )
-    by_steps = shared.reset_index().groupby(["model", "steps"], sort=False)["table"].agg(listed)
-    for (models, steps), tables in by_steps.items():
-        yield f"In {tables}, for {models}: {steps}."
+    by_steps = shared.reset_index().groupby(["model", "steps"], sort=False)["table"]
+    for (models, steps), tables in by_steps:
+        yield f"In {listed(map('“{}”'.format, tables))}, for {models}: {steps}."
     text = ""
     if results.preparation["steps"].str.contains("the kernel was").any():
         text += " Each table's own kernel was centred, and scaled to variance 1."
@@ -193,19 +205,19 @@ def _models(results: Results) -> Iterator[Block]:
     def sentence(roles: str) -> str:
         rows = results.methods[results.methods["role"].isin(roles.split())]
         names = rows.reset_index().groupby(["description", "reference"], sort=False)["model"]
-        parts = [f"{listed(map(results.title, n))}, {text}{cite(key)}" for (text, key), n in names]
-        return "; ".join(parts)
+        parts = (f"{listed(map(results.title, n))}: {text}{cite(key)}." for (text, key), n in names)
+        return " ".join(parts)
 
     grids, primary = results.grids, results.title(results.plan.primary)
     tuned = f" {ref('grids')} gives the hyperparameters tried and chosen." if len(grids) else ""
     yield Paragraph(
         "Models.",
-        f"The models were: {sentence('model')}. The primary model, {primary}, was fixed by the "
-        "settings of the run, not picked from its results. The baseline scores came from "
-        f"{sentence('baseline')}.{tuned}",
+        f"The primary model, {primary}, was fixed by the settings of the run, not picked from its "
+        f"results.{tuned} {sentence('model')}",
     )
+    yield Paragraph("Baselines.", sentence("baseline"))
     if added := sentence("integration source"):
-        yield Paragraph("Integration.", f"With several tables, these were added: {added}.")
+        yield Paragraph("Integration.", f"These were fitted too. {added}")
     if tuned:
         cells = {
             "Tuned": grids["setting"],

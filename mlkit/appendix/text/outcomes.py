@@ -103,7 +103,8 @@ def _number(study: Any) -> Wording:
 
 def _survival(study: Any) -> Wording:
     def draw(scored: Any, models: list[str], left: Axes, right: Axes) -> None:
-        plots.survival(scored, models[0], left)
+        above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 3}
+        plots.survival(scored, models[0], left).legend(columnspacing=1, **above)
         plots.risk_calibration(scored, models[0], right)
 
     facts = study.outcome

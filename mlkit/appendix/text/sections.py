@@ -17,7 +17,7 @@ from mlkit.appendix.text.blocks import (
     ref,
 )
 from mlkit.appendix.text.cohorts import batch, external
-from mlkit.appendix.text.features import TOP, features
+from mlkit.appendix.text.features import features
 from mlkit.appendix.text.outcomes import wording
 from mlkit.evaluation.shuffling import PermutationTest
 from mlkit.study.nuisance import in_words
@@ -55,17 +55,16 @@ def document(results: Results) -> Document:
 def summary(results: Results) -> Iterator[Block]:
     study, widths = results.study, results.measurements["features"]
     yield Paragraph("Result.", claims.headline(results))
-    yield " ".join(claims.qualifications(results))
+    combining = claims.integration(results) if "integration" in results.tables else ""
+    yield " ".join([*claims.qualifications(results), claims.rivals(results), combining]).strip()
     groups = f", in {study.groups:,} groups" if study.groups else ""
     sizes = listed(f"“{name}” ({count:,} features)" for name, count in widths.items())
-    combining = claims.integration(results) if "integration" in results.tables else ""
-    compared = f"{claims.rivals(results)} {combining}".strip()
     yield Paragraph(
         "Question.",
         f"Can {wording(results).question} be predicted from the "
         f"{'tables' if len(widths) > 1 else 'table'} {sizes}? There were {study.samples:,} "
         f"samples{groups}. The primary model was "
-        f"{results.methods.loc[results.plan.primary, 'description']}. {compared}".strip(),
+        f"{results.methods.loc[results.plan.primary, 'description']}.",
     )
     yield from methods.authors(results, "aim")
 
@@ -76,6 +75,7 @@ def performance(results: Results) -> Iterator[Block]:
     text = f"{ref('summary')} and {ref('scores')} give each model's held-out scores."
     if nuisance := in_words(study.adjusted_for):
         text += f" They are not adjusted, so they may owe something to {listed(nuisance)}."
+    text += " The covariates were given to their own baseline only." * bool(study.covariates)
     yield f"{text} {claims.below_chance(results)}".strip()
     caption = f"Held-out performance, as the mean of {plan.folds * plan.repeats} folds. {words.key}"
     yield tables.scores("summary", caption, results.summary, results)
@@ -95,7 +95,7 @@ def performance(results: Results) -> Iterator[Block]:
         if key in results.tables:
             yield tables.differences(key, caption, results.tables[key], results)
 
-    shown = [*results.models[:5], *(["covariates"] if study.covariates else [])]
+    shown = [*results.models[:5], *results.summary.index.intersection(["covariates", "batch"])]
     confusion = f", and {ref('confusion')} the errors of its calls" if study.classes else ""
     yield f"{ref('curves')} shows the primary model's held-out predictions{confusion}."
     yield Figure("curves", words.figure, partial(words.draw, results, shown), 3.7, panels=2)
@@ -126,16 +126,17 @@ def integration(results: Results) -> Iterator[Block]:
     model = results.title(next(n for n in results.summary.index if n in ("gp_mkl", "mkl")))
     yield (
         f"{ref('integration')} sets each way of combining the tables against the best single "
-        f"table, which was itself chosen inside each training set. {claims.integration(results)}"
+        "table. That was chosen inside each training set, so it can score below the table that did "
+        f"best in hindsight ({ref('sources')}). {claims.integration(results)}"
     )
     caption = f"The lead in {score} of each way of combining the tables over the best single table."
     yield tables.differences("integration", caption, results.integration, results)
     yield (
         f"{ref('weights')} shows the weight that {model} gave each table in each fold. A weight "
-        f"alone is not evidence, so it was also refitted without each table ({ref('sources')}). "
+        f"alone is not evidence, so the model was refitted without each table ({ref('sources')}). "
         f"{claims.sources(results)}"
     )
     yield tables.sources(model, results)
     weights = results.weights.pivot(index=["repeat", "fold"], columns="source", values="weight")
-    height = 1.0 + 0.3 * min(len(results.sources), TOP)
+    height = 1.0 + 0.3 * min(len(results.sources), 15)
     yield Figure("weights", f"Kernel weights in {model}.", partial(plots.weights, weights), height)

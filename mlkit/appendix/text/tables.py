@@ -34,8 +34,11 @@ def sources(model: str, results: Results) -> Table:
     cells = {
         f"{score} alone": table["alone"].map(number),
         "Weight (SD)": [f"{row.weight:.2f} ({row.weight_sd:.2f})" for row in table.itertuples()],
-        "Its gain (95% interval)": table.apply(estimate, axis=1, column="loss"),
+        "Gain (95% interval)": table.apply(estimate, axis=1, column="loss"),
         "Adjusted p": table["p_holm"].map(p_value),
     }
-    caption = f"Each table's {score} alone, its weight in {model}, and what it adds to the others."
+    caption = (
+        f"Each table's {score} alone, with the base learner of late integration; its weight in "
+        f"{model}; and that model's gain from adding it to the other tables."
+    )
     return Table("sources", caption, pd.DataFrame(cells).rename_axis("Table"))
