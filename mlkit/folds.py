@@ -1,6 +1,7 @@
 """Splits that keep classes in proportion and never divide a group."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -45,13 +46,23 @@ def balanced(
     can_be_scored: Callable[[np.ndarray], object],
 ) -> list[Split]:
     """Return shuffled folds of whole groups, with the strata in like proportions in each."""
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # slow to import
+    from sklearn.model_selection import StratifiedKFold  # slow to import
 
     if groups is None:
         return list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(strata, strata))
+    codes = [tuple(np.unique(part, return_inverse=True)[1].tolist()) for part in (strata, groups)]
     for attempt in range(20):  # whole groups are placed greedily, which can leave a fold short
-        splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed + attempt * 7919)
-        splits = list(splitter.split(strata, strata, np.asarray(groups)))
+        dealt = _dealt(*codes, folds, seed + attempt * 7919)
+        splits = [(train.copy(), test.copy()) for train, test in dealt]
         if all(can_be_scored(test) for _, test in splits):
             return splits
     raise InputError(f"The groups do not allow every class in each of {folds} folds. Use fewer.")
+
+
+@lru_cache(maxsize=8)
+def _dealt(strata: tuple[int, ...], groups: tuple[int, ...], folds: int, seed: int) -> list[Split]:
+    """Place whole groups. That is slow, and every model of an outer fold asks for the same."""
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
+    return list(splitter.split(np.array(strata), np.array(strata), np.array(groups)))

@@ -122,7 +122,7 @@ class Comparison:
 
     @property
     def integration(self) -> pd.DataFrame:
-        """Each way of integrating less the best single source, chosen inside each training set."""
+        """Each way of integrating minus the best single source, chosen inside each training set."""
         self._need_sources()
         routes = [name for name in ROUTES if any(name in e.names for e in self.entries.values())]
         return self.differences("best_source", routes).set_axis(pd.Index(routes, name="model"))

@@ -175,7 +175,7 @@ class Outcome(ABC):
     def noise(
         self, residuals: np.ndarray, units: np.ndarray, count: int, rng: np.random.Generator
     ) -> np.ndarray:
-        """Draw outcomes less their expectation, as (targets, count, samples), under the null model.
+        """Draw residuals under the null model, as (targets, count, samples).
 
         This is the wild bootstrap: all of a group's residuals keep their sign, or all change it.
         It keeps each one's variance, and whatever ties a group together, as a paired design does.

@@ -79,7 +79,7 @@ class Cox:
         return self.deaths @ np.log(self._risk_set_sums(np.exp(f))) - f[self.event].sum()
 
     def residuals(self, f: np.ndarray) -> np.ndarray:
-        """Return the martingale residuals: the event, less the cumulative hazard by its time."""
+        """Return the martingale residuals: the event, minus the cumulative hazard by its time."""
         risk = np.exp(f - f.max())
         return self.event - risk * self._until_exit(self.deaths / self._risk_set_sums(risk))
 

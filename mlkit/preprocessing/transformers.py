@@ -119,7 +119,7 @@ class Closure(Transformer):
 
 
 class LogRatio(Closure):
-    """Centred log-ratios: the logarithm of each proportion, less the sample's mean logarithm.
+    """Centred log-ratios: the logarithm of each proportion, minus the sample's mean logarithm.
 
     Half the smallest non-zero training proportion (`pseudocount_`) is added first, so counts,
     proportions and percentages give the same result.

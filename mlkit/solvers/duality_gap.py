@@ -44,6 +44,6 @@ def certified(
 
 
 def least_hinge_bias(residuals: np.ndarray, y: np.ndarray) -> float:
-    """Return the middle of the biases with the least hinge loss, given y less the scores."""
+    """Return the middle of the biases with the least hinge loss, given y minus the scores."""
     positives = np.count_nonzero(y > 0)
     return float(np.sort(residuals)[positives - 1 : positives + 1].sum() / 2)
