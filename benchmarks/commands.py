@@ -22,7 +22,8 @@ def written(folder, n, p):
     study.X.round(4).to_csv(folder / "x.csv")
     study.y.rename("y").to_csv(folder / "y.csv")
     (folder / "study.toml").write_text(
-        'metadata = "y.csv"\ntarget = "y"\npositive = "case"\ngroup = false\ntables.x.path = "x.csv"'
+        'metadata = "y.csv"\ntarget = "y"\npositive = "case"\ngroup = false\n'
+        'tables.x.path = "x.csv"'
     )
     return folder / "study.toml"
 
