@@ -34,7 +34,7 @@ def associations(study: Study) -> pd.DataFrame:
             values = _over_reference(proportions(source.values), residuals)
             values = values[:, source.features.get_indexer(names)]
         levels = [
-            "" if np.isnan(code) else layout.levels[name][int(code)]
+            layout.level_name(name, code)
             for name, code in zip(names.tolist(), codes.tolist(), strict=True)
         ]
         for start in range(0, len(names), FEATURES_AT_ONCE):

@@ -6,11 +6,11 @@ from sklearn.base import is_classifier
 
 from mlkit import preprocessing as steps
 from mlkit.models.linear import TunedLinear
-from mlkit.names import fold_case
 from mlkit.outcomes.classes import ranking
 from mlkit.preprocessing import Preparation
 from mlkit.study import Study
 from mlkit.study.alleles import AS_TRAINED
+from mlkit.study.cleaning import level
 
 
 def coefficients(model: TunedLinear, study: Study) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def _terms(model: TunedLinear) -> pd.DataFrame:
             # Subtracting the sample's mean logarithm is the same as centring the weights.
             own = own - own.mean()
         levels = zip(own.index, preparation.levels, strict=True)
-        named = ["" if np.isnan(k) else model.layout_.levels[n][int(k)] for n, k in levels]
+        named = [model.layout_.level_name(name, code) for name, code in levels]
         table = table.set_axis(own.index).assign(table=source, level=named)
         parts.append(pd.concat([table, own.add_prefix("weight ")], axis=1))
     columns = ["table", "level", "in_total", "offset", "low", "high", "centre"]
@@ -82,7 +82,7 @@ def _values(table: pd.DataFrame, sample: pd.Series) -> np.ndarray:
     for rows in table.groupby("table", sort=False).indices.values():
         part = table.iloc[rows]
         cells = sample[part.index]
-        is_level = (cells.map(fold_case) == part["level"]).where(cells.notna())
+        is_level = (cells.map(level) == part["level"].map(level)).where(cells.notna())
         x = cells.where(part["level"] == "", is_level).astype(float)
         x = x / (x * part["in_total"]).sum() if part["in_total"].notna().any() else x
         x = x.where(part["offset"].isna(), np.log(x.clip(0) + part["offset"]))

@@ -84,7 +84,10 @@ GAUSSIAN_PROCESS = (
 )
 MODELS = {
     "gp_mkl": Model(
-        "Gaussian-process MKL", "vermilion", _each(GaussianProcessMKL, _alike(GAUSSIAN_PROCESS))
+        "Gaussian-process MKL",
+        "vermilion",
+        _each(GaussianProcessMKL, _alike(GAUSSIAN_PROCESS)),
+        "williams1996",
     ),
     "ensemble": Model(
         "Ensemble",

@@ -48,7 +48,7 @@ def report(study: Study) -> str:
     sections = [[study.title or "Study", *design]]
     sections += [_table_lines(name, study.tables[name], k) for name, k in study.kinds.items()]
     left_out = study.excluded.groupby("reason").groups.items()
-    reasons = [f"{reason} ({len(ids):,}): {', '.join(ids)}" for reason, ids in left_out]
+    reasons = [f"{reason} ({len(ids):,}): {some(ids, 20)}" for reason, ids in left_out]
     sections.append([f"Left out: {len(study.excluded) or 'none'}", *reasons])
     nuisance, remarks = study.nuisance, []
     if names := nuisance.variables.columns.tolist():

@@ -51,7 +51,8 @@ class LateIntegration(CalibratedModel):
     rule : {"stack", "average", "vote", "best"}
         "stack" learns a non-negative weight for each member from its out-of-fold scores; "average"
         takes the mean probability; "vote" counts the members that call each class; "best" keeps
-        only the member with the best inner score. The fused score is calibrated out of fold.
+        only the member with the best inner score, counting chance for the samples that it lacks.
+        The fused score is calibrated out of fold.
     source : str, optional
         With "best", keep this source instead.
     cv, random_state : int
@@ -116,8 +117,7 @@ class LateIntegration(CalibratedModel):
             source = look_up(self.source, self.members_, "source")
             raise InputError(f'To keep only the source {source}, set rule="best".')
         if self.rule_ == "best":
-            best = max(self.members_, key=lambda name: round(self.members_[name].best_score_, 12))
-            self.kept_ = [look_up(self.source or best, self.members_, "source")]
+            self.kept_ = [look_up(self.source or self._best_source(), self.members_, "source")]
             self.best_params_ = {
                 "source": self.kept_[0],
                 **self.members_[self.kept_[0]].best_params_,
@@ -125,6 +125,12 @@ class LateIntegration(CalibratedModel):
         kept = np.isin(list(self.members_), self.kept_)
         fused = self._fused(self.held_out_[kept], self.present_[kept])
         self.calibration_ = self.outcome_.calibration(fused)
+
+    def _best_source(self) -> str:
+        """A member was scored on its own samples, and does no better than chance on the others."""
+        scores = np.array([member.best_score_ for member in self.members_.values()])
+        leads = (scores - self.outcome_.score.chance) * self.present_.mean(axis=1)
+        return list(self.members_)[leads.round(12).argmax()]
 
     def _fused(self, evidence: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Reduce the members' evidence, (members, samples, classes), to what is calibrated."""

@@ -112,7 +112,7 @@ class TunedLinear(TunedModel):
         for name, code in zip(coef.index, self.fit_.features.levels[used], strict=True):
             mirrored = code == 0 and len(self.layout_.levels[name]) == 2
             code = 1 if mirrored else code
-            levels.append("" if np.isnan(code) else self.layout_.levels[name][int(code)])
+            levels.append(self.layout_.level_name(name, code))
             signs.append(-1 if mirrored else 1)
         return coef.mul(signs, axis=0).groupby([coef.index, np.array(levels, dtype=str)]).sum()
 

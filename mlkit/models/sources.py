@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError, some, unknown
-from mlkit.names import look_up
+from mlkit.names import as_text, look_up
 from mlkit.preprocessing import Preparation
 from mlkit.study import cleaning
 from mlkit.study.alignment import Alignment
@@ -80,7 +80,7 @@ class Layout:
         clinical = [c for n, cs in self.columns.items() if self.kinds[n] == "clinical" for c in cs]
         typed = {c: cleaning.as_variable(X[c], "X") for c in clinical if c in text}
         self.levels = {
-            name: pd.Index(sorted(set(map(cleaning.level, column.dropna()))))
+            name: _levels(column)
             for name, column in typed.items()
             if not pd.api.types.is_numeric_dtype(column)
         }
@@ -93,6 +93,10 @@ class Layout:
         if X.columns.has_duplicates:
             raise InputError(f"Column {some(X.columns[X.columns.duplicated()])} is in X twice.")
         return [self._source(X, name, new) for name in self.columns]
+
+    def level_name(self, column: str, code: float) -> str:
+        """Spell a category's level as the training table did. A number's code is NaN."""
+        return "" if np.isnan(code) else self.levels[column].iloc[int(code)]
 
     def _source(self, X: pd.DataFrame, name: str, new: bool) -> Source:
         kind, columns = self.kinds[name], self.columns[name]
@@ -112,8 +116,14 @@ class Layout:
         """Code levels from 0, and a level unseen in training as -1."""
         if column.name not in self.levels:
             return cleaning.as_numbers(column, f"source {source}").to_numpy()
-        codes = self.levels[column.name].get_indexer([cleaning.level(c) for c in column])
+        codes = self.levels[column.name].index.get_indexer([cleaning.level(c) for c in column])
         return np.where([cleaning.is_missing(cell) for cell in column], np.nan, codes)
+
+
+def _levels(column: pd.Series) -> pd.Series:
+    """Return a spelling of each level, indexed in order by what its spellings share."""
+    spellings = sorted(set(map(as_text, column.dropna())))
+    return pd.Series({cleaning.level(text): text for text in spellings}, dtype=str).sort_index()
 
 
 def _text_columns(X: pd.DataFrame) -> pd.Index:

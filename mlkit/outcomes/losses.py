@@ -18,7 +18,7 @@ class Loss(Protocol):
     def value(self, f: np.ndarray) -> float: ...
 
     def residuals(self, f: np.ndarray) -> np.ndarray:
-        """Return observed less expected, which is minus the gradient in f."""
+        """Return observed minus expected, which is minus the gradient in f."""
 
     def curvature(self, f: np.ndarray) -> Curvature: ...
 

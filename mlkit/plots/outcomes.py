@@ -33,7 +33,7 @@ def residuals(result: Scored, name: str | None = None, ax: Axes | None = None) -
     ax, errors = axes(ax, 4.4, 4.8), rows["truth"] - rows["predicted"]
     ax.plot(rows["predicted"], errors, "o", ms=3.5, alpha=0.6, mew=0, color=colour(name))
     ax.axhline(0, color=GREY, lw=0.8)
-    ax.set(xlabel=f"predicted by {named(result, name)}", ylabel="observed less predicted")
+    ax.set(xlabel=f"predicted by {named(result, name)}", ylabel="observed minus predicted")
     return ax
 
 

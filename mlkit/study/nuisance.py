@@ -161,20 +161,18 @@ class Nuisance:
         for name, reads in self.equalised.items():
             found.append(
                 f"Sequencing depth follows {target} in the table {name}, so each sample was "
-                "thinned "
-                f"to at most {reads:,} reads before any model saw it."
+                f"thinned to at most {reads:,} reads before any model saw it."
             )
         if self.near_copy:
             found.append(
                 f"One feature, {self.near_copy}, all but copies {target}: the score may say no "
-                "more "
-                "than that, or that it was used to define the outcome."
+                "more than that, or that it was used to define the outcome."
             )
         if self.undeclared:
             found.append(
-                f"In the metadata, {some(self.undeclared, 4)} also follows {target}, and was not "
-                "adjusted for. Unless that is a result of the outcome, it may account for the "
-                "score."
+                f"In the metadata, {target} also follows {some(self.undeclared, 4)}, for which "
+                "nothing was adjusted. Such a variable may account for the score, unless it is a "
+                "result of the outcome."
             )
         return found
 

@@ -188,7 +188,7 @@ def applied(table, sample):
         if pd.isna(x := sample[name]):
             continue
         if isinstance(row["level"], str):
-            x = float(x.lower() == row["level"])
+            x = float(x == row["level"])
         if pd.notna(row["in_total"]):
             x /= sample[
                 table.index[(table["table"] == row["table"]) & (table["in_total"] == 1)]
@@ -235,3 +235,18 @@ def test_a_table_of_coefficients_gives_the_models_own_scores(tmp_path, model, qu
         [applied(table, row) for _, row in study.X[-6:].iterrows()], expected, atol=1e-6
     )
     assert np.ptp(expected) > 1e-4
+
+
+def test_levels_keep_their_spelling_and_their_case_in_a_formula():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"apoe": ["AA", "Aa", "aa"] * 30, "stage": rng.choice(["I", "II"], 90)})
+    y = table["apoe"].map({"AA": 2, "Aa": 0, "aa": -3}) + (table["stage"] == "II")
+    sheet = (y + rng.normal(0, 0.3, 90)).to_frame("y")
+    study = mlkit.Study({"t": table}, sheet, "y", group=None, kinds="clinical")
+    result = mlkit.compare(study, ["lasso"], repeats=1)
+    assert result.selection()["level"].to_dict() == {"apoe": "aa", "stage": "II"}
+    assert result.explain()["level"]["stage"] == "II"
+    predictor = result.refit()
+    terms = predictor.coefficients()
+    by_hand = [applied(terms, sample) for _, sample in study.X.iterrows()]
+    assert_allclose(by_hand, predictor.predict(study.X))

@@ -294,7 +294,7 @@ def test_a_category_has_the_coefficient_of_a_named_level():
         )
         found[name] = compare(study, "lasso", repeats=1).selection()
     text = found["text"]
-    assert text["level"].to_dict() == {"smoker": "yes", "site": "b", "age": ""}
+    assert text["level"].to_dict() == {"smoker": "Yes", "site": "b", "age": ""}
     assert text.loc["smoker", "coefficient"] > 0 > text.loc["site", "coefficient"]
     assert_allclose(text[["coefficient", "sd"]], found["numbers"][["coefficient", "sd"]], atol=1e-4)
     labels = [tick.get_text() for tick in mlkit.plots.importance(text).get_yticklabels()]

@@ -90,3 +90,14 @@ def test_features_can_be_grouped_into_sources():
     assert (
         compare(split, ["mkl"], repeats=1, integration=False).weights().mean().idxmax() == "signal"
     )
+
+
+def test_the_best_source_is_judged_on_every_sample():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=200)
+    X = pd.DataFrame({"common": y + rng.normal(0, 1, 200), "scarce": y + rng.normal(0, 0.1, 200)})
+    blocks = {name: [name] for name in X}
+    model = mlkit.LateIntegration(blocks, rule="best", outcome="numeric")
+    assert model.fit(X, y).best_params_["source"] == "scarce"
+    X.loc[40:, "scarce"] = np.nan  # an R² near 1 on a fifth of the samples, against 0.5 on all
+    assert model.fit(X, y).best_params_["source"] == "common"

@@ -38,7 +38,7 @@ KERNELS = {
     "ibs": "identity by state, the proportion of alleles that two samples have in common",
     "wide_rbf": "an RBF kernel with gamma = 1/(4p)",
     "clinical": "the mean over variables of a similarity from 0 to 1: equality for a category, and "
-    "for a number one less the difference as a proportion of the training range",
+    "for a number one minus the difference as a proportion of the training range",
 }
 
 
@@ -49,8 +49,6 @@ def described(result: Comparison) -> pd.DataFrame:
         text, citation = entry.description, entry.record.citation if entry.record else ""
         if isinstance(entry.estimator, TunedMKL) and len(result.study.tables) == 1:
             text, citation = "a support vector machine on the table's own kernel", "cortes1995"
-        if name == "gp_mkl":
-            citation = "williams1996"
         if len(result.study.tables) == 1:
             text = text.replace(GAUSSIAN_PROCESS, "a Gaussian process on the table's own kernel")
         rows.append([name, entry.role, text, citation])

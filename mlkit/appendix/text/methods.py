@@ -162,8 +162,8 @@ def _signal(results: Results) -> Iterator[Block]:
 
 
 def _preparation(results: Results) -> Iterator[Block]:
-    text = "Each step below was learned from the training samples alone, in every inner and outer "
-    text += "fold. To standardise is to scale to mean 0 and variance 1, with missing values at 0."
+    text = "Each step below was learned afresh for every fold, from its training samples "
+    text += "alone. To standardise is to scale to mean 0 and variance 1, with missing values at 0."
     if results.preparation["steps"].str.contains("RBF").any():
         text += " RBF stands for radial basis function; in its gamma, p counts the features."
     if any("thinned to at most" in remark for remark in results.study.remarks):
