@@ -298,7 +298,7 @@ def test_a_category_has_the_coefficient_of_a_named_level():
     assert text.loc["smoker", "coefficient"] > 0 > text.loc["site", "coefficient"]
     assert_allclose(text[["coefficient", "sd"]], found["numbers"][["coefficient", "sd"]], atol=1e-4)
     labels = [tick.get_text() for tick in mlkit.plots.importance(text).get_yticklabels()]
-    assert {"smoker = yes (100%)", "age (100%)"} < set(labels)
+    assert {"smoker = Yes (100%)", "age (100%)"} < set(labels)
 
 
 @pytest.mark.parametrize(
