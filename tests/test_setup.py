@@ -108,8 +108,11 @@ def test_refresh_says_that_a_kernel_died(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-def test_ctrl_c_stops_a_refresh_quietly(tmp_path):
-    with refreshing(tmp_path, "import time; open('started', 'w'); time.sleep(600)") as process:
+def test_ctrl_c_stops_a_refresh_quietly(tmp_path, request):
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    with refreshing(tmp_path, "import time; open('started', 'w'); time.sleep(60)") as process:
         while not (tmp_path / "started").exists() and process.poll() is None:
             time.sleep(0.1)
         process.send_signal(signal.SIGINT)

@@ -93,7 +93,7 @@ def test_the_headline_names_a_near_copy_and_an_undeclared_plate():
     sheet = study.metadata.assign(plate=(case + (rng.random(80) < 0.2)) % 2, height=rng.random(80))
     table = study.X.assign(marker=case + rng.normal(0, 0.15, 80))
     said = compare(study.replace(tables={"t": table}, metadata=sheet), "ridge", **QUICK).headline()
-    assert "marker, all but copies" in said and "metadata, plate also" in said
+    assert "marker, all but copies" in said and "also follows plate," in said
     assert not study.nuisance.remarks()
 
 
