@@ -12,6 +12,7 @@ from confounded import CLASSES, KINDS
 
 import mlkit
 from mlkit.evaluation.association import associations
+from mlkit.evaluation.signal import signal_p
 
 EFFECT, RESAMPLES = 0.6, 999
 
@@ -54,6 +55,12 @@ def run(name):
             counts = np.array([len(names) for names in found])
             false = (counts - true) / np.maximum(counts, 1)
             print(f"{kind}: false discovery rate {false.mean():.1%}; {true.mean():.1f} of 10 found")
+    elif name == "level":  # the test alone is quick, so its rate can be measured more closely
+        for kind, make in KINDS.items():
+            if make not in CLASSES:
+                nulls = ((make(np.random.default_rng([7, s]), 0), s) for s in range(1200))
+                claimed = [signal_p(study, RESAMPLES, seed) <= 0.05 for study, seed in nulls]
+                print(f"{kind}, null, 1200 more studies: claims {np.mean(claimed):.1%}", flush=True)
     elif name == "twins":
         twins = mlkit.datasets.load("twins")
         report("twins, reads halved", [analysed(halved(twins, seed), seed) for seed in range(50)])
@@ -71,5 +78,5 @@ def run(name):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*KINDS, "twins", "small", "discoveries"]:
+    for name in sys.argv[1:] or [*KINDS, "level", "twins", "small", "discoveries"]:
         run(name)

@@ -38,7 +38,7 @@ class ForestFit:
 
         self.trees, self.centre = [], y.mean(axis=0, keepdims=True)
         totals, votes = np.zeros_like(y), np.zeros((len(y), 1))
-        with config_context(skip_parameter_validation=True):
+        with config_context(skip_parameter_validation=True, assume_finite=True):
             for _ in range(trees):
                 draws = np.bincount(rng.randint(count, size=count), minlength=count)[units]
                 tree = DecisionTreeRegressor(
