@@ -24,6 +24,7 @@ import mlkit
 from mlkit.models.learners import LEARNERS
 
 warnings.simplefilter("ignore", ConvergenceWarning)
+warnings.filterwarnings("ignore", "all coefficients are zero")
 STUDIES = {
     "classes": mlkit.simulate.linear(200, 2000, informative=20, auc=0.97, seed=11).study,
     "numeric": mlkit.simulate.regression(200, 2000, informative=10, r2=0.7, seed=11).study,
@@ -64,6 +65,8 @@ def forest(grid, inner):
 LASSO = LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=100, tol=1e-5)
 # saga is the only solver for the elastic net. It is stopped early, which flatters it.
 ELASTIC_NET = LogisticRegression(l1_ratio=0.5, solver="saga", max_iter=100)
+# So is Coxnet, which takes many minutes to converge from a cold start at the weakest penalties.
+COXNET = CoxnetSurvivalAnalysis(l1_ratio=1, max_iter=1000)
 CASES = [
     ("classes", "gp_mkl", "500-tree forest", forest),
     ("classes", "forest", "500-tree forest", forest),
@@ -87,7 +90,7 @@ CASES = [
         "survival",
         "lasso",
         "Coxnet under GridSearchCV",
-        searched(CoxnetSurvivalAnalysis(l1_ratio=1), lambda s, n: {"alphas": [1 / s["C"] / n]}),
+        searched(COXNET, lambda s, n: {"alphas": [1 / s["C"] / n]}),
     ),
 ]
 

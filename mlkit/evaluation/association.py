@@ -6,7 +6,7 @@ from scipy import sparse, stats
 from scipy.linalg import orth
 
 from mlkit.models.sources import Layout, Source
-from mlkit.preprocessing import Ranks, filled, proportions, pseudocount
+from mlkit.preprocessing import Ranks, column_means, filled, proportions, pseudocount
 from mlkit.study import Study
 from mlkit.study.depth import SEQUENCED
 
@@ -23,16 +23,18 @@ def associations(study: Study) -> pd.DataFrame:
     """
     X, outcome, basis = study.nuisance.features, study.outcome, study.nuisance.basis
     layout, space = Layout(X, study.blocks, study.kinds), orth(basis.T, rcond=1e-9)
-    residuals = outcome.null_model(basis).residuals.T
-    residuals = residuals - space @ (space.T @ residuals)
+    residuals = _without(space, outcome.null_model(basis).residuals.T)
     units = np.arange(len(X)) if study.groups is None else pd.factorize(study.groups)[0]
 
     parts = []
     for source in layout.sources(X, new=False):
         values, names, codes = measured_values(source)
+        reference = np.zeros((len(X), 1))
         if source.kind in SEQUENCED:
-            values = _over_reference(proportions(source.values), residuals)
-            values = values[:, source.features.get_indexer(names)]
+            closed = proportions(source.values)
+            reference = _log_reference(closed, residuals)
+            values = (closed / np.exp(reference))[:, source.features.get_indexer(names)]
+            reference = filled(reference, column_means(reference))
         levels = [
             layout.level_name(name, code)
             for name, code in zip(names.tolist(), codes.tolist(), strict=True)
@@ -40,9 +42,13 @@ def associations(study: Study) -> pd.DataFrame:
         for start in range(0, len(names), FEATURES_AT_ONCE):
             block = slice(start, start + FEATURES_AT_ONCE)
             ranks = filled(Ranks().learn_and_apply(values[:, block]), np.array(0.5))
-            ranks -= space @ (space.T @ ranks)
             for label, r in zip(outcome.target_names, residuals.T, strict=True):
-                effect, p = _score_test(ranks, r, units, space.shape[1])
+                effect, p = _score_test(ranks, r, units, space)
+                # Where the reference has few reads, rare features go unseen, and no ratio undoes a
+                # zero. So one that moves with the reference must pass when adjusted for it too.
+                if (follows := effect * (r @ reference) > 0).any():
+                    wider = orth(np.hstack([space, reference]), rcond=1e-9)
+                    p = np.maximum(p, follows * _score_test(ranks, r, units, wider)[1])
                 found = {"effect": effect, "p": p, "level": levels[block], "class": str(label)}
                 parts.append(pd.DataFrame(found, names[block]))
 
@@ -69,8 +75,13 @@ def measured_values(source: Source) -> tuple[np.ndarray, pd.Index, np.ndarray]:
     return values, source.features[preparation.origin], preparation.levels
 
 
-def _over_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """Divide proportions by the geometric mean of common features that keep step with each other.
+def _without(space: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Project the orthonormal columns of `space` out of `columns`."""
+    return columns - space @ (space.T @ columns)
+
+
+def _log_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Return the mean log proportion of common features that keep step with each other.
 
     When one abundant feature rises, the proportion of every other falls, and all would be reported.
     So the reference leaves out the quarter whose log-ratios follow the outcome most unusually.
@@ -79,23 +90,25 @@ def _over_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     known = np.nan_to_num(closed[measured])
     is_common = (known > 0).mean(axis=0) > 0.5
     if is_common.sum() < FEWEST_IN_REFERENCE:
-        return closed
+        return np.zeros((len(closed), 1))
     logs = np.log(known[:, is_common] + pseudocount(known))
     slopes = residuals[measured].T @ (logs - logs.mean(axis=0))
     departures = np.abs(slopes - np.median(slopes, axis=1, keepdims=True)).max(axis=0)
     reference = np.full((len(closed), 1), np.nan)
     reference[measured, 0] = logs[:, departures <= np.quantile(departures, 0.75)].mean(axis=1)
-    return closed / np.exp(reference)
+    return reference
 
 
 def _score_test(
-    features: np.ndarray, residuals: np.ndarray, units: np.ndarray, fitted: int
+    features: np.ndarray, residuals: np.ndarray, units: np.ndarray, space: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Test that each column is uncorrelated with the residuals, counting each group once.
+    """Test that each column is uncorrelated with the residuals, apart from `space`.
 
-    The statistic's variance is the larger of two: that seen among the groups' contributions, which
-    holds for any design, and that expected of exchangeable groups, which holds for rare features.
+    Each group counts once. The statistic's variance is the larger of two: that seen among the
+    groups' contributions, which holds for any design, and that expected of exchangeable groups,
+    which holds for rare features.
     """
+    features, residuals = _without(space, features), _without(space, residuals)
     count, totals = units.max() + 1, residuals @ features
     summing = sparse.csr_array((np.ones(len(units)), (units, np.arange(len(units)))))
     seen = np.sum((summing @ (features * residuals[:, None])) ** 2, axis=0)
@@ -104,7 +117,7 @@ def _score_test(
     lengths = np.linalg.norm(features, axis=0)
     totals = np.where(lengths > 1e-6, totals, 0.0)  # the nuisance variables explain all of it
 
-    freedom = max(count - fitted - 1, 1)
+    freedom = max(count - space.shape[1] - 1, 1)
     squared = (totals**2 / (count * np.maximum(seen, expected) + 1e-300)).clip(0, 1 - 1e-12)
     p = 2 * stats.t.sf(np.sqrt(freedom * squared / (1 - squared)), freedom)
     return totals / (lengths * np.linalg.norm(residuals) + 1e-300), p

@@ -113,6 +113,16 @@ def test_the_false_discovery_rate_holds(kind):
     assert np.mean([true.sum() for true in is_true]) > 4
 
 
+def test_rare_taxa_crowded_out_by_a_bloom_are_not_discoveries():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    cells = rng.lognormal(np.repeat([6, 4, 0], [1, 20, 40]), 0.5, (200, 61))
+    cells[:, 0] *= rng.lognormal(2.5 * y, 0.5)  # the only taxon whose number changes
+    reads = rng.multinomial(2000, cells / cells.sum(axis=1, keepdims=True))
+    table, sheet = pd.DataFrame(reads).rename_axis("sample"), pd.DataFrame({"y": y})
+    study = mlkit.Study({"t": table}, sheet, "y", group=None, positive=1, kinds="abundance")
+    assert set(associations(study).query("q <= 0.05").index.astype(int)) == {0}
+
+
 def test_an_effect_is_the_correlation_with_ranks():
     study = simulate.regression(50, 4, informative=2).study
     expected = study.X.rank().corrwith(study.y)

@@ -9,6 +9,7 @@ import pandas as pd
 from mlkit.appendix.results import Results
 from mlkit.appendix.text.blocks import Block, Paragraph, Table, cite, listed, plain, ref, rounded
 from mlkit.appendix.text.outcomes import wording
+from mlkit.study.depth import SEQUENCED
 from mlkit.study.nuisance import in_words
 
 LEADS = {"laboratory": "Laboratory methods"}
@@ -153,12 +154,18 @@ def _signal(results: Results) -> Iterator[Block]:
             "folds, to both and to the covariates alone."
         )
     yield Paragraph("The test of a signal.", text)
-    yield Paragraph(
-        "Single features.",
+    text = (
         "Each feature's ranks were tested against the same residuals by a score test"
         f"{' that counts each group once' * bool(study.groups)}, with control of the false "
-        f"discovery rate{cite('benjamini1995')}.",
+        f"discovery rate{cite('benjamini1995')}."
     )
+    if results.measurements["kind"].isin(SEQUENCED).any():
+        text += (
+            " Abundances and counts were taken relative to the geometric mean of the common "
+            "features, if there were eight or more. A feature that moved with that mean also had "
+            "to pass the test when adjusted for it."
+        )
+    yield Paragraph("Single features.", text)
 
 
 def _preparation(results: Results) -> Iterator[Block]:
