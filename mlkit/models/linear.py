@@ -58,6 +58,9 @@ def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
 class TunedLinear(TunedModel):
     """Penalised logistic, least-squares or Cox regression, with C chosen in inner folds.
 
+    With an L1 penalty, in a study large enough for one inner fold to rank the values of C, only its
+    best six go on to the other folds, and the rest have no score in `tuning_`.
+
     Parameters
     ----------
     blocks, kinds
@@ -93,6 +96,11 @@ class TunedLinear(TunedModel):
     cv: int = 5
     random_state: int = 0
     outcome: str = "classes"
+
+    @property
+    def finalists(self) -> int | None:  # type: ignore[override]
+        """The weakest L1 penalties keep most features, and take most of the time."""
+        return 6 if self.l1_ratio else None
 
     @property
     def coef_(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from mlkit.solvers.duality_gap import MKLSolution, certified
 from mlkit.solvers.gram_matrices import Factored, GramMatrices
 
 MOST_STEPS = 100
+PATIENCE = 2  # steps that fail to narrow a small gap, after which rounding is taken to be the cause
 LARGE = 300  # samples past which a factorisation costs far more than a solve with it
 Solver = Callable[[np.ndarray], np.ndarray]
 
@@ -57,6 +58,8 @@ def solve(
             return solution
         if solution.gap <= (passable.gap if passable else enough):
             passable = solution
+        elif passable and steps >= passable.steps + PATIENCE:
+            break
         try:
             rough = n > LARGE and steps < 8 and solution.gap > 1e-3
             newton = _newton_system(grams, y, point, gradients, rough)

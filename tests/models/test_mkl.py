@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 import mlkit
 from mlkit import InputError, MKLClassifier, kernels, simulate
 from mlkit.preprocessing import LogAndClip
-from mlkit.solvers import kernel_weights
+from mlkit.solvers import interior_point, kernel_weights
 from mlkit.solvers.gram_matrices import Dense
 
 
@@ -182,3 +182,12 @@ def test_a_kernel_built_with_labels_does_not_win_on_noise():
         model = MKLClassifier(study.blocks, study.kinds, ["microbiome", "aitchison"])
         shares.append(model.fit(study.X, study.y).weights_["otu:microbiome"])
     assert np.mean(shares) < 0.7
+
+
+def test_the_solver_stops_when_rounding_halts_its_progress(monkeypatch):
+    rng, steps, newton = np.random.default_rng(0), [], interior_point._newton_system
+    grams = np.array([kernels.normalise(kernels.rbf(X)) for X in rng.normal(size=(3, 120, 50))])
+    monkeypatch.setattr(interior_point, "_newton_system", lambda *a: steps.append(1) or newton(*a))
+    y = rng.choice([-1.0, 1.0], 120)
+    solution = interior_point.solve(Dense(grams), y, 10.0, tol=-1, enough=1e-4)
+    assert solution.gap < 1e-6 and len(steps) < 20

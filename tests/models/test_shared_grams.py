@@ -55,3 +55,13 @@ def test_a_narrow_linear_svm_agrees_with_libsvm(seed):
     for C, (dual, _) in zip(Cs, svm.classifiers(X @ X.T, y, Cs, 1e-5, X), strict=True):
         reference = SVC(kernel="linear", C=C, tol=1e-8).fit(X, y)
         assert_allclose(dual @ X, reference.coef_[0], atol=1e-3)
+
+
+def test_a_large_lasso_drops_poor_penalties_and_chooses_as_the_whole_grid_does(monkeypatch):
+    study = mlkit.simulate.regression(400, 100, 5).study
+    raced = mlkit.TunedLinear(l1_ratio=1, outcome="numeric").fit(study.X, study.y)
+    monkeypatch.setattr("mlkit.models.tuned.RACE", np.inf)
+    whole = mlkit.TunedLinear(l1_ratio=1, outcome="numeric").fit(study.X, study.y)
+    assert (raced.tuning_["score"].count(), whole.tuning_["score"].count()) == (6, 20)
+    assert raced.best_params_ == whole.best_params_ and raced.coef_.to_numpy().any()
+    assert_allclose(raced.predict(study.X), whole.predict(study.X), atol=1e-4)

@@ -9,6 +9,7 @@ import pandas as pd
 from mlkit.appendix.results import Results
 from mlkit.appendix.text.blocks import Block, Paragraph, Table, cite, listed, plain, ref, rounded
 from mlkit.appendix.text.outcomes import wording
+from mlkit.models.tuned import RACE
 from mlkit.study.depth import SEQUENCED
 from mlkit.study.nuisance import in_words
 
@@ -90,13 +91,17 @@ def methods(results: Results) -> Iterator[Block]:
     plan, study, words = results.plan, results.study, wording(results)
     whole = " No split, inner or outer, divided a group." if study.groups else ""
     inner = " or ".join(map(str, study.inner_folds))
+    raced = (
+        f" Where the first inner fold held {RACE} independent samples (of each class, or with an "
+        "event), an SVM or a sparse regression tried only that fold's best few values in the rest."
+    ) * (study.samples >= RACE * min(study.inner_folds, default=plan.folds))
     yield Paragraph(
         "Design.",
         f"Every model was scored on the same {plan.folds} folds, balanced on {words.folds} and "
         f"drawn {_times(plan.repeats)} from seed {plan.seed}. Any hyperparameter was chosen within "
         f"each training set, by the highest mean score over {inner} inner folds (of equals, the "
         f"simplest), so that the held-out samples had no part in tuning"
-        f"{cite('cawley2010')}.{whole}",
+        f"{cite('cawley2010')}.{raced}{whole}",
     )
     yield from _preparation(results)
     yield from _models(results)
