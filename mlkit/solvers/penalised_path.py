@@ -84,7 +84,7 @@ def _on_working_sets(
     while True:
         size = min(100 + 2 * working.sum(), len(gradients))
         working[np.argpartition(np.where(working, -np.inf, -gradients), size - 1)[:size]] = True
-        columns, places = _columns(X.compress(working, axis=1)), np.append(True, working)
+        columns, places = _columns(X[:, working]), np.append(True, working)
         w[places] = _minimise(columns, loss, w[places], l1, l2, tol)
         gradients = _gradient_sizes(X, loss, w[places] @ columns)
         if not (gradients[~working] > l1 + tol).any():
