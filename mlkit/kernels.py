@@ -162,7 +162,7 @@ def ibs(X: ArrayLike, Z: ArrayLike | None = None) -> np.ndarray:
 def ibs_times(new: np.ndarray, train: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return `ibs(new, train) @ weights`, where each column of `weights` sums to zero.
 
-    Of -|x - z|² = -x.x + 2 x.z - z.z, the first term then cancels, and the training samples can be
+    Of `-|x - z|² = -x.x + 2 x.z - z.z` the first term then cancels, and the training samples can be
     summed before they meet the new ones. So the cost does not grow with the number of pairs.
     """
     total, weights = np.zeros((len(new), weights.shape[1])), weights.astype(_precision(train))
