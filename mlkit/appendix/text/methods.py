@@ -94,7 +94,7 @@ def methods(results: Results) -> Iterator[Block]:
     raced = (
         f" Where the first inner fold held {RACE} independent samples (of each class, or with an "
         "event), an SVM or a sparse regression tried only that fold's best few values in the rest."
-    ) * (study.samples >= RACE * min(study.inner_folds, default=plan.folds))
+    ) * ((study.groups or study.samples) >= RACE * min(study.inner_folds, default=plan.folds))
     yield Paragraph(
         "Design.",
         f"Every model was scored on the same {plan.folds} folds, balanced on {words.folds} and "
