@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mlkit import kernels as kernel_functions
 from mlkit.errors import InputError
+from mlkit.models.focused_kernel import Dominance, FocusedKernel, View, feature_weights
 from mlkit.models.inner_folds import inner_splits, out_of_fold
 from mlkit.models.kernel_sets import Kernels, SourceKernels
 from mlkit.models.sources import Blocks, Kinds, Source
@@ -16,50 +16,9 @@ from mlkit.solvers.gaussian_process import kernel_ridge, likeliest_variances, lo
 from mlkit.solvers.gram_matrices import Dense, refuse_if_too_large
 
 FOCUS = 1 / 3  # the focused kernel's part in a prediction
-MOST_FOCUSED = 1000  # features; any beyond these have next to no weight
+DOMINANCE = 1 / 4  # the prior of a dominance deviation, where its allele count has one
 MOST_WEIGHED = 1500  # samples; a few variances need no more, and each step costs their cube
 MOST_REPLICATES = 4.0
-
-
-class FocusedKernel:
-    """Kernel ridge on an RBF kernel that weighs each feature by its correlation with the target.
-
-    The weight is the correlation's sixth power, so a few strong features are not lost among
-    thousands. Being built with the labels, this kernel never competes with the others for weight.
-    """
-
-    def __init__(
-        self,
-        views: list[np.ndarray],
-        priors: list[float],
-        rows: np.ndarray,
-        y: np.ndarray,
-        ridge: float,
-    ) -> None:
-        padded = np.zeros((len(y), len(views[0])), dtype=views[0].dtype)  # spares a copy of `rows`
-        padded[:, rows] = y
-        squares = [((padded.astype(v.dtype) @ v / len(rows)) ** 2).max(axis=0) for v in views]
-        weights = np.concatenate(
-            [p * s.astype(float) ** 3 for p, s in zip(priors, squares, strict=True)]
-        )
-        least = max(1e-3 * weights.max(), np.sort(weights)[-MOST_FOCUSED:][0])
-        self.kept = np.split(weights >= least, np.cumsum([len(s) for s in squares])[:-1])
-        weights = weights[weights >= least]
-        self.scales = np.sqrt(weights / (weights.sum() or 1.0))
-        self.train = self._points(views)[rows]
-        gram = kernel_functions.rbf(self.train, gamma=0.5)
-        self.means, self.variance = gram.mean(axis=0), kernel_functions.variance(gram)
-        self.dual = kernel_ridge(self._normalised(gram), y, ridge)
-
-    def scores(self, views: list[np.ndarray], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        gram = kernel_functions.rbf(self._points(views)[rows], self.train, gamma=0.5)
-        return self._normalised(gram) @ self.dual.T
-
-    def _points(self, views: list[np.ndarray]) -> np.ndarray:
-        return np.hstack([v[:, k] for v, k in zip(views, self.kept, strict=True)]) * self.scales
-
-    def _normalised(self, gram: np.ndarray) -> np.ndarray:
-        return kernel_functions.centre_on(gram, self.means, out=gram) / self.variance
 
 
 @dataclass(eq=False, repr=False)
@@ -68,7 +27,8 @@ class GaussianProcessMKL(CalibratedModel):
 
     Each source has a kernel, and their weights and the noise maximise the marginal likelihood of
     the standardised outcome. A third of each prediction comes from a second kernel that favours
-    the features most correlated with the outcome. Inner folds serve only to calibrate.
+    the features most correlated with the outcome, among them each SNP's dominance deviation.
+    Inner folds serve only to calibrate.
 
     Parameters
     ----------
@@ -127,24 +87,26 @@ class GaussianProcessMKL(CalibratedModel):
         # Samples of one subject share their noise, so each tells less than an independent one.
         replicates = min(len(outcome) / outcome.distinct_units(groups), MOST_REPLICATES)
         ridge = replicates * self.variances_.iloc[-1] / self.variances_.iloc[:-1].sum()
-        views, priors = self._views(sources), self._priors()
+        views = self._views(sources)
+        splits = inner_splits(outcome, groups, self.cv, self.random_state)
+        row_sets = [*(train for train, _ in splits), np.arange(len(outcome))]
+        weights = iter(feature_weights(views, self._priors(), y, row_sets))  # in order of use
 
         def fitted(rows: np.ndarray) -> tuple[np.ndarray, FocusedKernel]:
             centred = y[:, rows] - y[:, rows].mean(axis=1, keepdims=True)
             dual = kernel_ridge(gram[np.ix_(rows, rows)], centred, ridge)
-            return dual, FocusedKernel(views, priors, rows, centred, replicates)
+            return dual, FocusedKernel(views, next(weights), rows, centred, replicates)
 
         def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             dual, focused = fitted(train)
             broad = gram[np.ix_(test, train)] @ dual.T
             return ((1 - FOCUS) * broad + FOCUS * focused.scores(views, test))[None]
 
-        splits = inner_splits(outcome, groups, self.cv, self.random_state)
         held_out = out_of_fold(scores_of, splits, len(outcome))
         self.best_params_: dict = {}
         self.best_score_ = float(outcome.tuning_score(np.nan_to_num(held_out[0]), outcome))
         self._calibrate(held_out, outcome)
-        self.dual_, self.focused_ = fitted(np.arange(len(outcome)))
+        self.dual_, self.focused_ = fitted(row_sets[-1])
 
     def _weigh(self, grams: Dense, y: np.ndarray) -> None:
         if y.shape[1] > MOST_WEIGHED:
@@ -159,20 +121,28 @@ class GaussianProcessMKL(CalibratedModel):
         self.weights_ = (self.variances_.iloc[:-1] / variances[:-1].sum()).rename("weight")
         self.source_weights_ = self.weights_.groupby(np.array(self.kernel_set_.owners)).sum()
 
-    def _views(self, sources: list[Source], new: bool = False) -> list[np.ndarray]:
-        """Return the features behind each kernel, with zeros where a sample lacks the source."""
-        named = {source.name: source for source in sources}
-        return [kernel.features(named[kernel.source], new) for kernel in self.kernel_set_.members]
+    def _views(self, sources: list[Source], new: bool = False) -> list[View]:
+        """Return the features behind each kernel, and then any genotypes' dominance deviations.
+
+        They are zero where a sample lacks the source.
+        """
+        named, members = {source.name: source for source in sources}, self.kernel_set_.members
+        views = [kernel.features(named[kernel.source], new) for kernel in members]
+        if not new:
+            genotypes = [k for k, m in enumerate(members) if named[m.source].kind == "genotype"]
+            self.dominance_ = {k: Dominance.regression(views[k]) for k in genotypes}
+        return [*views, *(Dominance(views[k], *line) for k, line in self.dominance_.items())]
 
     def _priors(self) -> list[float]:
         """Share each kernel's weight among its views. A kernel of your own adds no feature."""
         pairs = zip(self.kernel_set_.members, self.weights_, strict=True)
-        return [weight / kernel.views if kernel.views else 0.0 for kernel, weight in pairs]
+        priors = [weight / kernel.views if kernel.views else 0.0 for kernel, weight in pairs]
+        return [*priors, *(DOMINANCE * priors[k] for k in self.dominance_)]
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         views, priors = self._views(sources, new=True), self._priors()
         weights = np.tile(self.weights_.to_numpy(), (len(self.dual_), 1))
-        broad = self.kernel_set_.scores(sources, weights, self.dual_, views)
+        broad = self.kernel_set_.scores(sources, weights, self.dual_, views[: weights.shape[1]])
         focus = FOCUS * any(priors)
         scores = (1 - focus) * broad + focus * self.focused_.scores(views)
         return self.calibration_.evidence(scores[None])

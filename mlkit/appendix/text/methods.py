@@ -205,6 +205,8 @@ def _preparation(results: Results) -> Iterator[Block]:
             " A third of a Gaussian process's prediction came from a second RBF kernel, which "
             "weighted each feature by the sixth power of its correlation with the training outcome."
         )
+        if "genotype" in kinds:
+            text += " It took in each SNP's dominance deviation too, at a quarter of that weight."
     if (results.measurements["samples"] < results.study.samples).any():
         text += (
             " A sample that lacked a table was put at that table's training mean; in late "
