@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from mlkit.errors import InputError
@@ -12,11 +11,11 @@ from mlkit.errors import InputError
 Split = tuple[np.ndarray, np.ndarray]
 
 
-def class_sizes(y: ArrayLike, groups: ArrayLike | None) -> pd.Series:
+def class_sizes(y: ArrayLike, groups: ArrayLike | None) -> dict:
     """Count the independent units, samples or groups, in each class."""
     labels = np.asarray(y)
     units = np.arange(len(labels)) if groups is None else np.asarray(groups)
-    return pd.Series({c: len(set(units[labels == c])) for c in np.unique(labels).tolist()})
+    return {c: len(set(units[labels == c])) for c in np.unique(labels).tolist()}
 
 
 def stratified(
@@ -28,11 +27,12 @@ def stratified(
     [4, 4]
     """
     labels, sizes = np.asarray(y), class_sizes(y, groups)
-    if sizes.min() < folds:
+    rarest = min(sizes, key=sizes.__getitem__)
+    if (fewest := sizes[rarest]) < folds:
         unit = "samples" if groups is None else "groups"
-        advice = f"Use folds={sizes.min()}" if sizes.min() > 2 else "Find at least three"
+        advice = f"Use folds={fewest}" if fewest > 2 else "Find at least three"
         raise InputError(
-            f"Class {sizes.idxmin()} has {sizes.min()} {unit}, too few for {folds} folds. "
+            f"Class {rarest} has {fewest} {unit}, too few for {folds} folds. "
             f"{advice}, or leave that class out."
         )
     return balanced(labels, groups, folds, seed, lambda test: len(set(labels[test])) == len(sizes))

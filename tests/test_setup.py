@@ -11,7 +11,7 @@ from pathlib import Path
 import nbformat
 import pytest
 import yaml
-from joblib import Parallel, delayed
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
@@ -76,9 +76,12 @@ def test_an_options_value_is_not_a_folder(monkeypatch, words, folder, options):
     assert launched == [(folder and Path(folder), options.split())]
 
 
-@pytest.mark.parametrize(
-    "work", [lambda: bytearray(2**60), lambda: Parallel(2)([delayed(os._exit)(9)])]
-)
+def lose_a_worker():
+    """Raise what joblib does when the system kills one of its workers."""
+    raise TerminatedWorkerError("A worker process was unexpectedly terminated.")
+
+
+@pytest.mark.parametrize("work", [lambda: bytearray(2**60), lose_a_worker])
 def test_lack_of_memory_is_said_in_a_line(monkeypatch, capsys, work):
     monkeypatch.setattr("mlkit.appendix.folder.build", lambda *_: work())
     assert cli.main(["appendix", "airway"]) == 2

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import sparse, stats
 from scipy.linalg import orth
 
+from mlkit.evaluation.statistics import projected_out
 from mlkit.models.sources import Layout, Source
 from mlkit.preprocessing import Ranks, column_means, filled, proportions, pseudocount
 from mlkit.study import Study
@@ -23,7 +24,7 @@ def associations(study: Study) -> pd.DataFrame:
     """
     X, outcome, basis = study.nuisance.features, study.outcome, study.nuisance.basis
     layout, space = Layout(X, study.blocks, study.kinds), orth(basis.T, rcond=1e-9)
-    residuals = _without(space, outcome.null_model(basis).residuals.T)
+    residuals = projected_out(space, outcome.null_model(basis).residuals.T)
     units = np.arange(len(X)) if study.groups is None else pd.factorize(study.groups)[0]
 
     parts = []
@@ -35,6 +36,7 @@ def associations(study: Study) -> pd.DataFrame:
             reference = _log_reference(closed, residuals)
             values = (closed / np.exp(reference))[:, source.features.get_indexer(names)]
             reference = filled(reference, column_means(reference))
+        wider = orth(np.hstack([space, reference]), rcond=1e-9)
         levels = [
             layout.level_name(name, code)
             for name, code in zip(names.tolist(), codes.tolist(), strict=True)
@@ -42,13 +44,12 @@ def associations(study: Study) -> pd.DataFrame:
         for start in range(0, len(names), FEATURES_AT_ONCE):
             block = slice(start, start + FEATURES_AT_ONCE)
             ranks = filled(Ranks().learn_and_apply(values[:, block]), np.array(0.5))
-            for label, r in zip(outcome.target_names, residuals.T, strict=True):
-                effect, p = _score_test(ranks, r, units, space)
-                # Where the reference has few reads, rare features go unseen, and no ratio undoes a
-                # zero. So one that moves with the reference must pass when adjusted for it too.
-                if (follows := effect * (r @ reference) > 0).any():
-                    wider = orth(np.hstack([space, reference]), rcond=1e-9)
-                    p = np.maximum(p, follows * _score_test(ranks, r, units, wider)[1])
+            effects, ps = _score_tests(ranks, residuals, units, space)
+            # Where the reference has few reads, rare features go unseen, and no ratio undoes a
+            # zero. So one that moves with the reference must pass when adjusted for it too.
+            if (follows := effects * (residuals.T @ reference) > 0).any():
+                ps = np.maximum(ps, follows * _score_tests(ranks, residuals, units, wider)[1])
+            for label, effect, p in zip(outcome.target_names, effects, ps, strict=True):
                 found = {"effect": effect, "p": p, "level": levels[block], "class": str(label)}
                 parts.append(pd.DataFrame(found, names[block]))
 
@@ -75,11 +76,6 @@ def measured_values(source: Source) -> tuple[np.ndarray, pd.Index, np.ndarray]:
     return values, source.features[preparation.origin], preparation.levels
 
 
-def _without(space: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Project the orthonormal columns of `space` out of `columns`."""
-    return columns - space @ (space.T @ columns)
-
-
 def _log_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """Return the mean log proportion of common features that keep step with each other.
 
@@ -99,25 +95,26 @@ def _log_reference(closed: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     return reference
 
 
-def _score_test(
+def _score_tests(
     features: np.ndarray, residuals: np.ndarray, units: np.ndarray, space: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Test that each column is uncorrelated with the residuals, apart from `space`.
+    """Test that each column is uncorrelated with each column of residuals, apart from `space`.
 
+    Return the correlations and p-values, as (columns of residuals, features).
     Each group counts once. The statistic's variance is the larger of two: that seen among the
     groups' contributions, which holds for any design, and that expected of exchangeable groups,
     which holds for rare features.
     """
-    features, residuals = _without(space, features), _without(space, residuals)
+    features, residuals = projected_out(space, features), projected_out(space, residuals).T
     count, totals = units.max() + 1, residuals @ features
     summing = sparse.csr_array((np.ones(len(units)), (units, np.arange(len(units)))))
-    seen = np.sum((summing @ (features * residuals[:, None])) ** 2, axis=0)
-    mean_residuals = summing @ residuals / np.bincount(units)
-    expected = np.mean(mean_residuals**2) * np.sum((summing @ features) ** 2, axis=0)
+    seen = [np.sum((summing @ (features * r[:, None])) ** 2, axis=0) for r in residuals]
+    mean_squares = np.mean((residuals @ summing.T / np.bincount(units)) ** 2, axis=1)
+    expected = np.outer(mean_squares, np.sum((summing @ features) ** 2, axis=0))
     lengths = np.linalg.norm(features, axis=0)
     totals = np.where(lengths > 1e-6, totals, 0.0)  # the nuisance variables explain all of it
 
     freedom = max(count - space.shape[1] - 1, 1)
     squared = (totals**2 / (count * np.maximum(seen, expected) + 1e-300)).clip(0, 1 - 1e-12)
     p = 2 * stats.t.sf(np.sqrt(freedom * squared / (1 - squared)), freedom)
-    return totals / (lengths * np.linalg.norm(residuals) + 1e-300), p
+    return totals / (np.outer(np.linalg.norm(residuals, axis=1), lengths) + 1e-300), p

@@ -8,6 +8,7 @@ under the null hypothesis cost one matrix product. It is kin to the score tests 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from scipy.stats import rankdata
 
 from mlkit.errors import some
 from mlkit.evaluation.design import Fold
-from mlkit.evaluation.statistics import Uncertainty
+from mlkit.evaluation.statistics import Uncertainty, projected_out
 from mlkit.models.kernel_sets import SourceKernels
 from mlkit.models.sources import Layout, Source
 from mlkit.study import Study
@@ -91,11 +92,7 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
     rows = np.sort(np.argsort(rng.permutation(len(units))[units], kind="stable")[:MOST_SAMPLES])
     outcome, units = study.outcome[rows], pd.factorize(units[rows])[0]
     null = outcome.null_model(study.nuisance.basis[:, rows])
-    nuisance_space = orth(null.basis.T, rcond=1e-9)
-
-    def projected(columns: np.ndarray) -> np.ndarray:
-        space = nuisance_space.astype(columns.dtype)
-        return columns - space @ (space.T @ columns)
+    projected = partial(projected_out, orth(null.basis.T, rcond=1e-9))
 
     sources = sources_of(study, rows)
     kernel_set = SourceKernels(sources, None, default="views")

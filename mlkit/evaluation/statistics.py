@@ -87,8 +87,9 @@ def one_test_set(
     units = np.arange(len(outcome)) if groups is None else pd.factorize(groups)[0]
     units = units % MOST_JACKKNIVES  # larger cohorts leave out several groups at a time
     kept = [np.flatnonzero(units != unit) for unit in np.unique(units)]
+    subsets = [(outcome[rows], prediction[rows]) for rows in kept]
     parts = [
-        outcome[k].score_of(prediction[k], train) for k in kept if outcome[k].sizes(None).all()
+        left.score_of(predicted, train) for left, predicted in subsets if left.sizes(None).all()
     ]
     (fewest, others), half_width = outcome.units(groups), 1.0
     if fewest > 1:
@@ -107,3 +108,9 @@ def holm(p: ArrayLike) -> np.ndarray:
     order, adjusted = np.argsort(values), np.empty(len(values))
     adjusted[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
     return adjusted.clip(max=1)
+
+
+def projected_out(space: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return what is left of `columns` after regression on the orthonormal columns of `space`."""
+    space = space.astype(columns.dtype)
+    return columns - space @ (space.T @ columns)

@@ -86,7 +86,7 @@ class Classes(Outcome):
     @property
     def codes(self) -> np.ndarray:
         """Each sample's class, as its place in `classes`."""
-        return pd.Index(self.classes).get_indexer(self.y)
+        return (self.y.to_numpy(object)[:, None] == self.classes.astype(object)).argmax(axis=1)
 
     @property
     def prevalence(self) -> np.ndarray:
@@ -107,8 +107,8 @@ class Classes(Outcome):
         return folds.stratified(self.y, groups, count, seed)
 
     def sizes(self, groups: ArrayLike | None) -> pd.Series:
-        sizes = folds.class_sizes(self.y, groups).reindex(self.classes, fill_value=0)
-        return sizes.add_prefix("Class ")
+        sizes = folds.class_sizes(self.y, groups)
+        return pd.Series({f"Class {c}": sizes.get(c, 0) for c in self.classes.tolist()})
 
     @property
     def targets(self) -> np.ndarray:
