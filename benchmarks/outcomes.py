@@ -48,10 +48,16 @@ def survival(study):
 
 
 studies = {"prostate": load("prostate").with_target("lpsa")}
-studies |= {f"mice, {t}": load("mice").with_target(t) for t in ["hdl", "bmi", "glucose"]}
+mice, traits = load("mice"), ["hdl", "bmi", "glucose"]
+studies |= {f"mice, {trait}": mice.with_target(trait) for trait in traits}
 studies |= {Path(f).name: mlkit.read_study(Path(f, "study.toml")) for f in sys.argv[1:]}
 table = pd.DataFrame({name: numbers(study) for name, study in studies.items()}).T
 print("R²", pd.concat([table, table.mean().to_frame("mean").T]).round(3), sep="\n", flush=True)
+
+# Heterozygosity on the X chromosome reveals sex, which explains much of these traits.
+within = mice.metadata[traits] - mice.metadata.groupby("sex")[traits].transform("mean")
+table = pd.DataFrame({trait: numbers(mice.with_target(within[trait])) for trait in traits}).T
+print("R² within each sex", table.round(3), sep="\n", flush=True)
 
 studies = {"prognosis": load("prognosis").with_target("days", event="event")}
 studies["adrenal"] = load("adrenal")

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from mlkit.errors import InputError
+from mlkit.kernels import centre_on
 from mlkit.models.features import Features
+from mlkit.models.shared_grams import PreparedRows, SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.outcomes import Outcome
-from mlkit.solvers.penalised_path import penalised_path
+from mlkit.solvers.penalised_path import dual_ridge_path, penalised_path
 
 
 class PathFit:
@@ -30,6 +32,29 @@ class PathFit:
     def scores(self, sources: list[Source]) -> np.ndarray:
         X = self.features.apply(sources)
         return np.tensordot(X, self.coef, (1, 1)).transpose(1, 0, 2) + self.centre[:, None]
+
+
+class DualRidgeFit:
+    """`PathFit` for ridge on a large, wide training set, from the Gram matrix that folds share."""
+
+    def __init__(self, shared: SharedGrams, outcome: Outcome, Cs: np.ndarray) -> None:
+        self.rows, self.positions = shared.kernel_set, shared.positions
+        [gram] = shared.against(self.positions)
+        self.features, self.means = self.rows.features, gram.mean(axis=0)
+        centred = centre_on(gram, self.means, out=gram)
+        paths = [dual_ridge_path(centred, loss, Cs) for loss in outcome.losses()]
+        dual, self.centre = (np.stack(part, axis=-1) for part in zip(*paths, strict=True))
+        self.dual = dual - dual.mean(axis=1, keepdims=True)  # which centres the training rows
+
+    @property
+    def coef(self) -> np.ndarray:
+        """The coefficients, as (Cs, features, targets), of a fit to all the shared rows."""
+        return (self.rows.train.T @ self.dual.astype(self.rows.train.dtype)).astype(float)
+
+    def scores(self, sources: list) -> np.ndarray:
+        is_shared = isinstance(sources[0], SharedGrams)
+        pairs = sources[0].against(self.positions)[0] if is_shared else self.rows.against(sources)
+        return (pairs - self.means) @ self.dual + self.centre[:, None]
 
 
 def _share_among_copies(X: np.ndarray, coef: np.ndarray) -> None:
@@ -124,12 +149,18 @@ class TunedLinear(TunedModel):
             signs.append(-1 if mirrored else 1)
         return coef.mul(signs, axis=0).groupby([coef.index, np.array(levels, dtype=str)]).sum()
 
-    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+    def _shared(self, sources: list[Source]) -> SharedGrams | None:
+        is_wide = sum(len(source.features) for source in sources) > len(sources[0].values)
+        is_ridge = self.l1_ratio == 0
+        return PreparedRows(sources, linear=True).shared() if is_wide and is_ridge else None
+
+    def _grid(self, sources: list, outcome: Outcome) -> list[Setting]:
         if not 0 <= self.l1_ratio <= 1 or np.min(self.Cs) <= 0:
             raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
         if not isinstance(self.Cs, int):
             return [{"C": C} for C in sorted(self.Cs)]
-        X = Features(sources).learn(sources)
+        is_shared = isinstance(sources[0], SharedGrams)
+        X = sources[0].kernel_set.train if is_shared else Features(sources).learn(sources)
         if self.l1_ratio == 0:
             Cs = np.logspace(-2, 3, self.Cs) / X.shape[1]
         else:  # no feature is kept while the penalty outweighs the steepest gradient
@@ -140,12 +171,15 @@ class TunedLinear(TunedModel):
 
     def _fit_grid(
         self,
-        sources: list[Source],
+        sources: list,
         outcome: Outcome,
         groups: np.ndarray | None,
         grid: list[Setting],
-    ) -> PathFit:
-        return PathFit(sources, outcome, np.array([s["C"] for s in grid]), self.l1_ratio)
+    ) -> PathFit | DualRidgeFit:
+        Cs = np.array([setting["C"] for setting in grid])
+        if isinstance(sources[0], SharedGrams):
+            return DualRidgeFit(sources[0], outcome, Cs)
+        return PathFit(sources, outcome, Cs, self.l1_ratio)
 
 
 class TunedLogistic(TunedLinear):

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mlkit import kernels
+from mlkit.models.features import Features
 from mlkit.models.sources import Source
 
 MOST_REBUILT = 10**7  # cells; a smaller table is prepared afresh in each inner fold
@@ -37,3 +39,19 @@ class SharedGrams:
     def against(self, columns: np.ndarray) -> np.ndarray:
         """Return each kernel between these samples and those at the positions `columns`."""
         return self.grams.take(self.positions, axis=1).take(columns, axis=2)
+
+
+class PreparedRows:
+    """Training rows of prepared features, and their inner products or squared distances."""
+
+    def __init__(self, sources: list[Source], linear: bool) -> None:
+        self.features = Features(sources)
+        self.train = self.features.learn(sources)
+        self.function = kernels.linear if linear else kernels.squared_distances
+
+    def against(self, sources: list[Source] | None = None) -> np.ndarray:
+        """Compare new rows, or else the training rows, with the training rows."""
+        return self.function(self.features.apply(sources) if sources else self.train, self.train)
+
+    def shared(self) -> SharedGrams:
+        return SharedGrams.of(self, self.against()[None])

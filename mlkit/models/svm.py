@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mlkit import kernels
 from mlkit.errors import InputError
-from mlkit.models.features import Features
-from mlkit.models.shared_grams import SharedGrams
+from mlkit.models.shared_grams import PreparedRows, SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
@@ -23,19 +21,6 @@ SOLVERS: dict[str, Any] = {
     "classes": (classifiers, np.logspace(-1, 2, 7), np.logspace(-1, 3, 5)),
     "numeric": (regressors, np.logspace(-2, 1, 7), np.logspace(-1, 1, 5)),
 }
-
-
-class PreparedRows:
-    """Training rows of prepared features, and their inner products or squared distances."""
-
-    def __init__(self, sources: list[Source], linear: bool) -> None:
-        self.features = Features(sources)
-        self.train = self.features.learn(sources)
-        self.function = kernels.linear if linear else kernels.squared_distances
-
-    def against(self, sources: list[Source] | None = None) -> np.ndarray:
-        """Compare new rows, or else the training rows, with the training rows."""
-        return self.function(self.features.apply(sources) if sources else self.train, self.train)
 
 
 class SVMFit:
@@ -126,8 +111,7 @@ class TunedSVM(TunedModel):
 
     def _shared(self, sources: list[Source]) -> SharedGrams:
         refuse_if_too_large(1, len(sources[0].values))
-        rows = PreparedRows(sources, self._is_linear)
-        return SharedGrams.of(rows, rows.against()[None])
+        return PreparedRows(sources, self._is_linear).shared()
 
     def _grid(self, sources: list, outcome: Outcome) -> list[Setting]:
         refuse_if_too_large(1, len(outcome))

@@ -47,7 +47,8 @@ def penalised_path(
 ) -> Path:
     """Minimise ``loss(X w + b) + (l1_ratio |w|_1 + (1 - l1_ratio) |w|² / 2) / C`` for each C."""
     if l1_ratio == 0 and X.shape[1] > len(X):
-        return _ridge_in_row_space(X, loss, Cs, tol)
+        duals, intercepts = dual_ridge_path(X @ X.T, loss, Cs, tol)
+        return duals.astype(X.dtype) @ X, intercepts
     if l1_ratio == 0 and isinstance(loss, Squared):
         return _least_squares_ridge(X, loss.y, Cs)
     path = np.zeros((len(Cs), X.shape[1] + 1))  # the intercept comes first
@@ -103,15 +104,18 @@ def _gradient_sizes(X: np.ndarray, loss: Loss, f: np.ndarray) -> np.ndarray:
     return np.abs(loss.residuals(f).astype(X.dtype) @ X)
 
 
-def _ridge_in_row_space(X: np.ndarray, loss: Loss, Cs: np.ndarray, tol: float) -> Path:
-    """Ridge's w is a combination of the n rows, so solve in an orthonormal basis for those."""
-    factor, pivots, rank, _ = dpstrf(X @ X.T, lower=1)
+def dual_ridge_path(gram: np.ndarray, loss: Loss, Cs: np.ndarray, tol: float = 1e-6) -> Path:
+    """Return ridge's w as a combination of the rows of X, and the intercepts, given X X'.
+
+    It is solved in an orthonormal basis for those rows.
+    """
+    factor, pivots, rank, _ = dpstrf(gram, lower=1)
     rows, lower = pivots - 1, np.tril(factor)[:, :rank]
     reduced, intercepts = penalised_path(lower[rows.argsort()], loss, Cs, 0.0, tol)
-    combinations = np.zeros((len(Cs), len(X)), dtype=X.dtype)
+    duals = np.zeros((len(Cs), len(gram)))
     if rank:
-        combinations[:, rows[:rank]] = solve_triangular(lower[:rank].T, reduced.T).T
-    return combinations @ X, intercepts
+        duals[:, rows[:rank]] = solve_triangular(lower[:rank].T, reduced.T).T
+    return duals, intercepts
 
 
 def _least_squares_ridge(X: np.ndarray, y: np.ndarray, Cs: np.ndarray) -> Path:

@@ -9,7 +9,7 @@ from mlkit import simulate
 from mlkit.models import shared_grams
 from mlkit.solvers import svm
 
-MODELS = ["mkl", "linear_svm", "rbf_svm"]
+MODELS = ["mkl", "linear_svm", "rbf_svm", "ridge"]
 
 
 @pytest.fixture
@@ -29,6 +29,24 @@ def test_sharing_leaves_the_final_machine_as_it_was(study, model, monkeypatch):
     assert scores.std() > 0.01
     assert_allclose(shared_scores, scores, atol=1e-6)
     assert_allclose(shared_held_out, held_out, atol=0.1)
+
+
+@pytest.mark.parametrize("simulator", ["linear", "regression", "survival", "genotypes"])
+def test_ridge_from_a_shared_gram_matrix_is_the_same_model(simulator, monkeypatch):
+    study = getattr(simulate, simulator)(80, 300).study
+
+    def fitted():
+        model = mlkit.TunedLinear(kinds=study.kinds, Cs=[0.01], outcome=study.outcome.kind)
+        model.fit(study.X[:60], study.outcome.y[:60])
+        return model.coef_, model.fit_.scores(model._new_sources(study.X[60:])), model.best_score_
+
+    coef, scores, inner_score = fitted()
+    monkeypatch.setattr(shared_grams, "MOST_REBUILT", 0)
+    shared_coef, shared_scores, shared_inner_score = fitted()
+    assert scores.std() > 0.05
+    assert_allclose(shared_coef, coef, atol=1e-5)
+    assert_allclose(shared_scores, scores, atol=1e-4)
+    assert shared_inner_score == pytest.approx(inner_score, abs=0.06)
 
 
 def test_held_out_rows_change_nothing_that_is_shared(study, monkeypatch):
