@@ -100,17 +100,19 @@ class Layout:
 
     def _source(self, X: pd.DataFrame, name: str, new: bool) -> Source:
         kind, columns = self.kinds[name], self.columns[name]
-        table = self.alignments[name].aligned(X) if new else X
-        values = self._coded(table[columns], name)
+        table = self.alignments[name].aligned(X) if new else X[columns]
+        checked_as = kind
+        if kind == "clinical":
+            table, checked_as = self._coded(table, name), "continuous"
+        values = cleaning.as_table(table, checked_as, f"source {name}").to_numpy()
         if kind != "genotype":  # a genome is too large to copy, and is worked on SNP by SNP
             values = np.array(values, order="C")
         return Source(name, kind, columns, columns.isin(list(self.levels)), values)
 
-    def _coded(self, table: pd.DataFrame, source: str) -> np.ndarray:
+    def _coded(self, table: pd.DataFrame, source: str) -> pd.DataFrame:
         for column in _text_columns(table).union(table.columns.intersection(list(self.levels))):
             table[column] = self._numbers(table[column], source)
-        kind = "continuous" if self.kinds[source] == "clinical" else self.kinds[source]
-        return cleaning.as_table(table, kind, f"source {source}").to_numpy()
+        return table
 
     def _numbers(self, column: pd.Series, source: str) -> np.ndarray:
         """Code levels from 0, and a level unseen in training as -1."""
