@@ -19,6 +19,7 @@ from mlkit.teaching import lab
 
 playwright = pytest.importorskip("playwright.sync_api")
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -63,52 +64,81 @@ def server(home, copy=True):
             process.terminate()
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
-def test_a_slider_is_live_and_leaves_a_picture(tmp_path):
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=BROWSER, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        context.set_default_timeout(90_000)
+        yield context.new_page()
+
+
+def run_all(page):
+    page.click(".lm-MenuBar-itemLabel:text-is('Run')")
+    page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
+
+
+def try_the_slider(page):
+    image = page.locator("img.widget-image").first
+    before = image.get_attribute("src")
+    page.locator(".noUi-handle").press("ArrowRight")
+    wait_for(lambda: image.get_attribute("src") != before, "the slider's figure to change")
+
+
+def try_the_menu(page):
+    """It must take the arrow keys, and its own arrow must show in the dark theme."""
+    menu, image = page.locator(".widget-dropdown select"), page.locator("img.widget-image").last
+    pixels = np.asarray(Image.open(BytesIO(menu.screenshot())).convert("L"))
+    corner = pixels[5:-5, -22:-3]
+    assert np.median(corner) < 80 and corner.max() > 180
+    before = image.get_attribute("src")
+    menu.focus()
+    for key, word in [("ArrowDown", "b"), ("ArrowDown", "c"), ("ArrowUp", "b")]:
+        page.keyboard.press(key)
+        playwright.expect(menu).to_have_value(word)
+    wait_for(lambda: image.get_attribute("src") != before, "the menu's figure to change")
+
+
+def test_controls_are_live_and_leave_pictures(page, tmp_path):
+    theme = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    theme.mkdir(parents=True)
+    (theme / "themes.jupyterlab-settings").write_text('{"theme": "JupyterLab Dark"}')
     path = tmp_path / "course" / "live.ipynb"
     path.parent.mkdir()
-    cells = [nbformat.v4.new_code_cell(source) for source in (LIVE, BAR)]
+    cells = [nbformat.v4.new_code_cell(source) for source in (LIVE, MENU, BAR)]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
-        page.set_default_timeout(90_000)
-        with server(tmp_path) as about:
-            assert about["token"] and about["hostname"] == "localhost"
-            page.goto(f"{about['url']}?token={about['token']}")
-            page.wait_for_selector(".lm-TabBar-tab:has-text('00_start_here')")
-            page.goto(f"{about['url']}lab/tree/live.ipynb?reset")
-            page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
-            page.click(".lm-MenuBar-itemLabel:text-is('Run')")
-            page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
-            page.wait_for_selector(".jp-OutputArea-output:has-text('finished')")
-            image = page.locator("img.widget-image")
-            before = image.screenshot()
-            page.locator(".noUi-handle").press("ArrowRight")
-            wait_for(lambda: image.screenshot() != before, "the figure to change")
-            page.keyboard.press("Control+s")
-            wait_for(lambda: "image/png" in path.read_text(), "the notebook to be saved")
-            page.goto("about:blank")
-        assert [output.get("text") for output in nbformat.read(path, 4).cells[1].outputs] == [
-            "finished\n"
-        ]
-        with server(tmp_path) as about:
-            page.goto(f"{about['url']}lab/tree/live.ipynb?token={about['token']}")
-            page.wait_for_selector(
-                ".jp-Notebook:visible .jp-RenderedImage img[src^='data:image/png']"
-            )
-            assert not page.get_by_text("model not found").count()
+    page.set_viewport_size({"width": 1280, "height": 1600})
+    with server(tmp_path) as about:
+        assert about["token"] and about["hostname"] == "localhost"
+        page.goto(f"{about['url']}lab/tree/live.ipynb?token={about['token']}")
+        page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
+        run_all(page)
+        page.wait_for_selector(".jp-OutputArea-output:has-text('finished')")
+        try_the_slider(page)
+        try_the_menu(page)
+        page.keyboard.press("Control+s")
+        wait_for(lambda: "finished\\n" in path.read_text(), "the notebook to be saved")
+        page.goto("about:blank")
+    assert [shown.get("text") for shown in nbformat.read(path, 4).cells[2].outputs] == [
+        "finished\n"
+    ]
+    with server(tmp_path) as about:
+        page.goto(f"{about['url']}lab/tree/live.ipynb?token={about['token']}")
+        page.wait_for_selector(".jp-Notebook:visible .jp-RenderedImage img[src^='data:image/png']")
+        assert not page.get_by_text("model not found").count()
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
-def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(tmp_path):
+def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(page, tmp_path):
     study, out = lab.NOTEBOOKS / "example_study/study.toml", tmp_path / "course/out"
     draft = {"models": ["ridge"], "folds": 3, "repeats": 1, "permutations": 0}
     appendix.build(study, out, **draft)
     written = (out / "appendix.ipynb").read_bytes()
-    with playwright.sync_playwright() as driver, server(tmp_path) as about:
-        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
-        page.set_default_timeout(90_000)
+    with server(tmp_path) as about:
         page.goto(f"{about['url']}lab/tree/out/appendix.pdf?token={about['token']}")
         wait_for(lambda: list(out.glob(".ipynb_checkpoints/*.pdf")), "a checkpoint")
         page.goto(f"{about['url']}lab/tree/out/appendix.ipynb?reset")
@@ -116,8 +146,7 @@ def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(tmp_pa
         page.locator(".jp-CodeCell .jp-InputPrompt").first.click()
         page.keyboard.press("Control+Enter")
         page.wait_for_selector(".jp-InputPrompt:has-text('[*]')", state="detached")
-        page.click(".lm-MenuBar-itemLabel:text-is('Run')")
-        page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
+        run_all(page)
 
         def saved_after_the_run():
             page.keyboard.press("Control+s")
@@ -132,42 +161,9 @@ def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(tmp_pa
     assert (out / "appendix.ipynb").read_bytes() == written
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
-def test_a_menu_takes_the_arrow_keys_and_shows_its_arrow_in_the_dark(tmp_path):
-    theme = tmp_path / "CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
-    theme.mkdir(parents=True)
-    (theme / "themes.jupyterlab-settings").write_text('{"theme": "JupyterLab Dark"}')
-    (tmp_path / "course").mkdir()
-    cells = [nbformat.v4.new_code_cell(source) for source in ("1", MENU, "2")]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata=kernel)
-    nbformat.write(notebook, tmp_path / "course/menu.ipynb")
-    with playwright.sync_playwright() as driver, server(tmp_path) as about:
-        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
-        page.set_default_timeout(90_000)
-        page.goto(f"{about['url']}lab/tree/menu.ipynb?token={about['token']}")
-        page.wait_for_selector(".jp-StatusBar-TextItem:has-text('Idle')")
-        page.click(".lm-MenuBar-itemLabel:text-is('Run')")
-        page.click(".lm-Menu-itemLabel:text-is('Run All Cells')")
-        menu, image = page.locator(".widget-dropdown select"), page.locator("img.widget-image")
-        pixels = np.asarray(Image.open(BytesIO(menu.screenshot())).convert("L"))
-        corner = pixels[5:-5, -22:-3]
-        assert np.median(corner) < 80 and corner.max() > 180
-        before = image.get_attribute("src")
-        menu.focus()
-        for key, word in [("ArrowDown", "b"), ("ArrowDown", "c"), ("ArrowUp", "b")]:
-            page.keyboard.press(key)
-            playwright.expect(menu).to_have_value(word)
-        wait_for(lambda: image.get_attribute("src") != before, "the figure to change")
-        page.goto("about:blank")
-
-
-@pytest.mark.skipif(not BROWSER, reason="needs chromium on PATH")
 @pytest.mark.parametrize("copy", [True, False], ids=["copy", "clone"])
-def test_a_lessons_link_opens_the_manual_as_a_page(tmp_path, copy):
-    with playwright.sync_playwright() as driver, server(tmp_path, copy) as about:
-        page = driver.chromium.launch(executable_path=BROWSER, args=QUIET).new_page()
-        page.set_default_timeout(90_000)
+def test_a_lessons_link_opens_the_manual_as_a_page(page, tmp_path, copy):
+    with server(tmp_path, copy) as about:
         page.goto(f"{about['url']}?token={about['token']}")
         page.wait_for_selector(".lm-TabBar-tab:has-text('00_start_here')")
         lesson = f"{'' if copy else 'notebooks/'}03_kernels.ipynb"
