@@ -57,13 +57,18 @@ def build(
     return read(folder)
 
 
-def write(results: Results, folder: Path) -> None:
+def write_pages(results: Results, folder: Path) -> None:
     """Write every form into a new folder, from the results as they are stored."""
     folder.mkdir()
     results.write(folder)
     document = sections.document(replace(read(folder), pictures=results.pictures))
     for form in (pdf.write, latex.write, web.write, notebook.write):
         form(document, folder)
+
+
+def write(results: Results, folder: Path) -> None:
+    """Write the pages, and all that it takes to verify them."""
+    write_pages(results, folder)
     pins = provenance.requirements(results.manifest["versions"])
     (folder / "requirements.txt").write_bytes(pins.encode())
     (folder / "README.txt").write_bytes(provenance.instructions(results.manifest).encode())

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mlkit.appendix import provenance
-from mlkit.appendix.folder import changed, inputs_of, refit, write
+from mlkit.appendix.folder import changed, inputs_of, refit, write_pages
 from mlkit.appendix.proofreading import first_gap
 from mlkit.appendix.provenance import Inputs, checksum, converted
 from mlkit.appendix.renderers import notebook
@@ -135,7 +135,7 @@ def _compare_pages(folder: Path, stored: Results, now: dict[str, str], verdict: 
     gaps: dict[str, str | None] = {}
     if not any(name.startswith("results/") for name in edited):
         with TemporaryDirectory() as scratch:
-            write(stored, again := Path(scratch, "again"))
+            write_pages(stored, again := Path(scratch, "again"))
             for name in FORMS:  # other software draws other pixels, which the checksums vouch for
                 gaps[name] = first_gap(folder / name, again / name, then == now or name in edited)
     for name in dict.fromkeys([*edited, *gaps]):

@@ -12,6 +12,7 @@ import matplotlib.figure
 import matplotlib.image
 import matplotlib.style
 import pandas as pd
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from mlkit.appendix.text.references import REFERENCES
 from mlkit.plots.style import STYLE, literal
@@ -130,19 +131,26 @@ class Figure:
     def picture(self, form: str) -> bytes:
         """Return the figure as "pdf" or "png", the same whatever the user's own settings."""
         if form not in self.saved:
-            style = ["default", STYLE, self.style, {"pdf.fonttype": 42}]
+            fixed = {"pdf.fonttype": 42, "figure.constrained_layout.use": False}
+            style, buffer = ["default", STYLE, self.style, fixed], BytesIO()
             with matplotlib.style.context(style), warnings.catch_warnings():  # type: ignore[arg-type]
                 warnings.filterwarnings("ignore", "Glyph|constrained_layout")
-                figure, buffer = matplotlib.figure.Figure((self.width, self.height)), BytesIO()
-                panels = figure.subplots(1, self.panels, squeeze=False)[0]
-                self.draw(*panels)
-                for axis, labels in self.labels.items():
-                    for ax, label in zip(panels, labels, strict=False):
-                        ax.set(**{axis: literal(label)})
                 undated = {"CreationDate": None} if form == "pdf" else {}
-                figure.savefig(buffer, format=form, dpi=150, metadata=undated)
+                self._laid_out.savefig(buffer, format=form, metadata=undated)
             self.saved[form] = buffer.getvalue()
         return self.saved[form]
+
+    @cached_property
+    def _laid_out(self) -> matplotlib.figure.Figure:
+        figure = matplotlib.figure.Figure((self.width, self.height), 150, layout="constrained")
+        panels = figure.subplots(1, self.panels, squeeze=False)[0]
+        self.draw(*panels)
+        for axis, labels in self.labels.items():
+            for ax, label in zip(panels, labels, strict=False):
+                ax.set(**{axis: literal(label)})
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)  # or saving each form would lay it out again
+        return figure
 
 
 Block = str | Paragraph | Table | Figure
