@@ -19,7 +19,7 @@ from mlkit.exercises import Checker, Function
 from mlkit.exercises.copies import students_copy
 from mlkit.teaching import course, lab
 
-MARKED = course.sets() if os.environ.get("MLKIT_ALL_SETS") else course.sets()[-2:-1]
+MARKED = course.sets() if os.environ.get("MLKIT_ALL_SETS") else course.sets()[2:3]
 
 
 def nbgrader(folder, *args):

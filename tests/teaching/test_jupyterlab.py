@@ -84,9 +84,9 @@ def run_all(page):
 
 def try_the_slider(page):
     image = page.locator("img.widget-image").first
-    before = image.get_attribute("src")
+    before = image.screenshot()
     page.locator(".noUi-handle").press("ArrowRight")
-    wait_for(lambda: image.get_attribute("src") != before, "the slider's figure to change")
+    wait_for(lambda: image.screenshot() != before, "the slider's figure to change")
 
 
 def try_the_menu(page):
