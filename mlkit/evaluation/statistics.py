@@ -87,7 +87,7 @@ def one_test_set(
     units = np.arange(len(outcome)) if groups is None else pd.factorize(groups)[0]
     units = units % MOST_JACKKNIVES  # larger cohorts leave out several groups at a time
     kept = [np.flatnonzero(units != unit) for unit in np.unique(units)]
-    subsets = [(outcome[rows], prediction[rows]) for rows in kept]
+    subsets = ((outcome[rows], prediction[rows]) for rows in kept)
     parts = [
         left.score_of(predicted, train) for left, predicted in subsets if left.sizes(None).all()
     ]

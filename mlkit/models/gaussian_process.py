@@ -90,12 +90,15 @@ class GaussianProcessMKL(CalibratedModel):
         views = self._views(sources)
         splits = inner_splits(outcome, groups, self.cv, self.random_state)
         row_sets = [*(train for train, _ in splits), np.arange(len(outcome))]
-        weights = iter(feature_weights(views, self._priors(), y, row_sets))  # in order of use
+        weights = feature_weights(views, self._priors(), y, row_sets)
+        weights_for = {rows.tobytes(): row for rows, row in zip(row_sets, weights, strict=True)}
 
         def fitted(rows: np.ndarray) -> tuple[np.ndarray, FocusedKernel]:
             centred = y[:, rows] - y[:, rows].mean(axis=1, keepdims=True)
             dual = kernel_ridge(gram[np.ix_(rows, rows)], centred, ridge)
-            return dual, FocusedKernel(views, next(weights), rows, centred, replicates)
+            return dual, FocusedKernel(
+                views, weights_for[rows.tobytes()], rows, centred, replicates
+            )
 
         def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             dual, focused = fitted(train)

@@ -52,8 +52,7 @@ class DualRidgeFit:
         return (self.rows.train.T @ self.dual.astype(self.rows.train.dtype)).astype(float)
 
     def scores(self, sources: list) -> np.ndarray:
-        is_shared = isinstance(sources[0], SharedGrams)
-        pairs = sources[0].against(self.positions)[0] if is_shared else self.rows.against(sources)
+        pairs = self.rows.against(sources, self.positions)
         return (pairs - self.means) @ self.dual + self.centre[:, None]
 
 

@@ -49,8 +49,13 @@ class PreparedRows:
         self.train = self.features.learn(sources)
         self.function = kernels.linear if linear else kernels.squared_distances
 
-    def against(self, sources: list[Source] | None = None) -> np.ndarray:
-        """Compare new rows, or else the training rows, with the training rows."""
+    def against(self, sources: list | None = None, positions: Any = None) -> np.ndarray:
+        """Compare new rows, or else the training rows, with the training rows.
+
+        Rows of a shared Gram matrix are looked up there, against the training `positions`.
+        """
+        if sources and isinstance(sources[0], SharedGrams):
+            return sources[0].against(positions)[0]
         return self.function(self.features.apply(sources) if sources else self.train, self.train)
 
     def shared(self) -> SharedGrams:

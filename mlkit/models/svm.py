@@ -28,12 +28,13 @@ class SVMFit:
 
     def __init__(self, sources: list, outcome: Outcome, grid: list[Setting]) -> None:
         self.gammas = np.array([setting.get("gamma", 0.0) for setting in grid])
+        self.positions: np.ndarray | None
         problems, solve, features = outcome.targets, SOLVERS[outcome.kind][0], None
         if isinstance(shared := sources[0], SharedGrams):
             self.rows, self.positions = shared.kernel_set, shared.positions
             [pairs] = shared.against(self.positions)
         else:
-            self.rows = PreparedRows(sources, linear=not self.gammas.any())
+            self.rows, self.positions = PreparedRows(sources, linear=not self.gammas.any()), None
             pairs, features = self.rows.against(), None if self.gammas.any() else self.rows.train
         self.dual = np.zeros((len(grid), len(outcome), len(problems)))
         self.bias, self.centre = np.zeros((2, len(grid), len(problems)))
@@ -50,8 +51,7 @@ class SVMFit:
                 self.centre[chosen] = gram.mean(axis=0) @ self.dual[chosen] + self.bias[chosen]
 
     def scores(self, sources: list) -> np.ndarray:
-        is_shared = isinstance(sources[0], SharedGrams)
-        pairs = sources[0].against(self.positions)[0] if is_shared else self.rows.against(sources)
+        pairs = self.rows.against(sources, self.positions)
         scores = np.zeros((len(self.dual), len(pairs), self.dual.shape[2]))
         for chosen, gram in self._grams(pairs):
             scores[chosen] = gram @ self.dual[chosen] + self.bias[chosen, None]
