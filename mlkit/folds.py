@@ -35,7 +35,8 @@ def stratified(
             f"Class {rarest} has {fewest} {unit}, too few for {folds} folds. "
             f"{advice}, or leave that class out."
         )
-    return balanced(labels, groups, folds, seed, lambda test: len(set(labels[test])) == len(sizes))
+    codes = np.unique(labels, return_inverse=True)[1]  # numbers are quicker to check than text
+    return balanced(codes, groups, folds, seed, lambda test: len(set(codes[test])) == len(sizes))
 
 
 def balanced(

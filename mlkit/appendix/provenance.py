@@ -4,6 +4,7 @@ import os
 import platform
 import re
 from dataclasses import dataclass
+from functools import cache
 from hashlib import file_digest, sha256
 from importlib import metadata
 from io import BytesIO
@@ -116,6 +117,7 @@ def converted(path: Path, original: str) -> bool:
     return original in (unix.hexdigest(), windows.hexdigest())
 
 
+@cache
 def versions() -> dict[str, str]:
     """Give the versions of Python, mlkit and all that it needs, and a checksum of mlkit's code."""
     found: dict[str, str] = {}

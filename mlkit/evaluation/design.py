@@ -40,10 +40,10 @@ class Design:
             for fold, split in enumerate(outcome.splits(self.groups, self.folds, seed))
         ]
         if not all(self._can_train(outcome, fold.train) for fold in found):
-            sizes = outcome.sizes(self.groups)
+            scarcest, count = min(outcome.sizes(self.groups).items(), key=lambda item: item[1])
             unit = "samples" if self.groups is None else "groups"
             raise InputError(
-                f"{sizes.idxmin()} has {sizes.min()} {unit}, and each training set needs two "
+                f"{scarcest} has {count} {unit}, and each training set needs two "
                 "for tuning. Three, with folds=3, is the least that works."
             )
         return found
@@ -79,10 +79,10 @@ class Design:
             kept = ~held_out if self.groups is None else ~self.groups.isin(self.groups[held_out])
             train, test = np.flatnonzero(kept), np.flatnonzero(held_out)
             counts[batch] = outcome[test].sizes(None)
-            if counts[batch].all() and self._can_train(outcome, train):
+            if outcome[test].fewest(None) and self._can_train(outcome, train):
                 found.append(Fold(0, len(found), train, test))
         if len(found) < 2:
-            listed = (f"{batch} has {sizes.to_dict()}" for batch, sizes in counts.items())
+            listed = (f"{batch} has {sizes}" for batch, sizes in counts.items())
             raise InputError(
                 "Leaving one batch out needs two batches that each hold every class, with every "
                 f"class also outside them; {some(listed, 8)}."
@@ -90,4 +90,4 @@ class Design:
         return found
 
     def _can_train(self, outcome: Outcome, train: np.ndarray) -> bool:
-        return outcome[train].sizes(part_of(self.groups, train)).min() >= 2
+        return outcome[train].fewest(part_of(self.groups, train)) >= 2

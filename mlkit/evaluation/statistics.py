@@ -88,9 +88,7 @@ def one_test_set(
     units = units % MOST_JACKKNIVES  # larger cohorts leave out several groups at a time
     kept = [np.flatnonzero(units != unit) for unit in np.unique(units)]
     subsets = ((outcome[rows], prediction[rows]) for rows in kept)
-    parts = [
-        left.score_of(predicted, train) for left, predicted in subsets if left.sizes(None).all()
-    ]
+    parts = [left.score_of(predicted, train) for left, predicted in subsets if left.fewest(None)]
     (fewest, others), half_width = outcome.units(groups), 1.0
     if fewest > 1:
         half_width = stats.t.ppf(0.975, fewest - 1) * np.sqrt((len(parts) - 1) * np.var(parts))

@@ -18,7 +18,7 @@ def trained_in(job: Job, design: Design, batch: str) -> pd.Series:
     outcome, batches, groups = job.outcome, design.batches.to_numpy(), job.groups
     rows, scores = np.flatnonzero(batches == batch), pd.Series(np.nan, np.unique(batches))
     try:
-        count = min(design.folds, outcome[rows].sizes(part_of(groups, rows)).min())
+        count = min(design.folds, outcome[rows].fewest(part_of(groups, rows)))
         for_rows = Design(
             None if groups is None else groups.iloc[rows], None, max(count, 3), 1, design.seed
         )
@@ -37,7 +37,7 @@ def trained_in(job: Job, design: Design, batch: str) -> pd.Series:
         [result] = run_fold(job, Fold(0, 0, rows, others)).values()
         for other in np.unique(batches[others]):
             chosen = batches[others] == other
-            if outcome[others[chosen]].sizes(None).all():
+            if outcome[others[chosen]].fewest(None):
                 fold = Fold(0, 0, rows, others[chosen])
                 scores[other] = fold_score(outcome, fold, result.prediction[chosen])
     return scores

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -75,6 +75,7 @@ class Function:
         return None
 
     def _fault_in(self, result: Any, args: tuple) -> str | None:
+        @cache
         def result_of(function: Callable) -> Any:
             return self._viewed(function(*deepcopy(args)))
 
@@ -84,10 +85,9 @@ class Function:
             return None
         if fault := misshapen(result, expected):
             return fault
-        mistaken = {message: result_of(mistake) for message, mistake in self.mistakes.items()}
         for decimals in (None, self.decimals):  # an exact match is the likelier explanation
-            for message, wrong in mistaken.items():
-                if same(result, wrong, tolerance, decimals):
+            for message, mistake in self.mistakes.items():
+                if same(result, result_of(mistake), tolerance, decimals):
                     return message
         return slip(result, expected, tolerance, self.decimals) or (
             "The values are not right, and it is not a mistake that this check knows. "

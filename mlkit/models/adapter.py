@@ -70,7 +70,7 @@ class Adapter(BaseEstimator):
         if "cv" in settings:
             kind, given = KINDS[self.outcome], settings["cv"]
             wanted = given if isinstance(given, int) else getattr(given, "n_splits", self.cv)
-            count = max(2, min(wanted, kind.of(y).sizes(groups).min()))
+            count = max(2, min(wanted, kind.of(y).fewest(groups)))
             model.set_params(cv=GroupedFolds(kind, groups, count, self.random_state))
         if settings.get("early_stopping") == "auto":  # which would split a large training set
             model.set_params(early_stopping=False)

@@ -19,11 +19,11 @@ def inner_splits(outcome: Outcome, groups: ArrayLike | None, cv: Any, seed: int)
     """
     count = cv.n_splits if isinstance(cv, GroupedFolds) else cv  # whose groups are known by now
     if not hasattr(count, "split"):
-        return outcome.splits(groups, max(2, min(count, outcome.sizes(groups).min())), seed)
+        return outcome.splits(groups, max(2, min(count, outcome.fewest(groups))), seed)
     splits = list(cv.split(np.zeros(len(outcome)), outcome.y, groups))
     units = np.arange(len(outcome)) if groups is None else np.asarray(groups)
     for train, test in splits:
-        if not outcome[train].sizes(None).all() or not outcome[test].sizes(None).all():
+        if not outcome[train].fewest(None) or not outcome[test].fewest(None):
             raise InputError(
                 f"{cv} makes a fold that lacks a class, so it has no score to tune by. Give a "
                 "number of folds as `cv`, or a stratified splitter."

@@ -29,7 +29,7 @@ RULES = ("stack", "average", "vote", "best")
 
 def refuse_scarce_source(name: str, outcome: Outcome, groups: ArrayLike | None) -> None:
     """Refuse a source whose own samples, which have this outcome, are too few to tune on."""
-    if outcome.sizes(groups).min() < 2:
+    if outcome.fewest(groups) < 2:
         raise InputError(
             f"Too few training samples, of some class or with an event, have source {name}. Leave "
             "that source out."

@@ -85,13 +85,17 @@ class Outcome(ABC):
         """Return balanced folds of whole groups, each of which can be scored."""
 
     @abstractmethod
-    def sizes(self, groups: ArrayLike | None) -> pd.Series:
+    def sizes(self, groups: ArrayLike | None) -> dict[str, int]:
         """Count the independent units of each sort that every fold needs, such as each class."""
+
+    def fewest(self, groups: ArrayLike | None) -> int:
+        """Return the least of the `sizes`, which is the most folds that there can be."""
+        return min(self.sizes(groups).values())
 
     def units(self, groups: ArrayLike | None) -> tuple[int, int]:
         """Count the independent units of the scarcest sort, and all the others."""
-        sizes = self.sizes(groups)
-        return int(sizes.min()), int(sizes.sum() - sizes.min())
+        fewest, *others = sorted(self.sizes(groups).values())
+        return fewest, sum(others)
 
     def distinct_units(self, groups: ArrayLike | None) -> int:
         """Count the samples, taking those of one group with one outcome as a single one."""

@@ -32,14 +32,16 @@ class Calibration:
         scores = per_class(scores)
         spread = scores.std(axis=1).mean(axis=1)
         spread = np.where(spread > noise, spread, 1.0)
-        scaled, models = scores / spread[:, None, None], len(scores)
+        models = len(scores)
+        scaled = scores.reshape(models, -1) / spread[:, None]
         ridge = 1.0 if models > 1 else 1e-6
 
         def loss(theta: np.ndarray) -> tuple[float, np.ndarray]:
             slopes = theta[:models]
-            logs = log_softmax(np.tensordot(slopes, scaled, 1) + theta[models:], axis=1)
+            logits = (slopes @ scaled).reshape(targets.shape) + theta[models:]
+            logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
             error = np.exp(logs) - targets
-            gradient = [*(np.tensordot(scaled, error, 2) + ridge * slopes), *error.sum(axis=0)]
+            gradient = [*(scaled @ error.ravel() + ridge * slopes), *error.sum(axis=0)]
             return ridge * slopes @ slopes / 2 - np.sum(targets * logs), np.array(gradient)
 
         start = np.concatenate([np.full(models, 0.5 / models), self.log_prior])

@@ -69,6 +69,13 @@ class Classes(Outcome):
 
     def __init__(self, y: pd.Series, classes: Any) -> None:
         self.y, self.classes = y, np.asarray(classes)
+        is_class = y.to_numpy(object)[:, None] == self.classes.astype(object)
+        self.codes = is_class.argmax(axis=1)  # each sample's place in `classes`
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        part = super().__getitem__(rows)
+        part.codes = self.codes[rows]
+        return part
 
     @classmethod
     def of(cls, y: Any) -> Self:
@@ -82,11 +89,6 @@ class Classes(Outcome):
         if len(classes := np.unique(labels)) < 2:
             raise InputError(f"y has only one class, {some(classes)}. Two or more are needed.")
         return cls(pd.Series(labels), classes)
-
-    @property
-    def codes(self) -> np.ndarray:
-        """Each sample's class, as its place in `classes`."""
-        return (self.y.to_numpy(object)[:, None] == self.classes.astype(object)).argmax(axis=1)
 
     @property
     def prevalence(self) -> np.ndarray:
@@ -106,9 +108,9 @@ class Classes(Outcome):
     def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[folds.Split]:
         return folds.stratified(self.y, groups, count, seed)
 
-    def sizes(self, groups: ArrayLike | None) -> pd.Series:
-        sizes = folds.class_sizes(self.y, groups)
-        return pd.Series({f"Class {c}": sizes.get(c, 0) for c in self.classes.tolist()})
+    def sizes(self, groups: ArrayLike | None) -> dict[str, int]:
+        sizes = folds.class_sizes(self.codes, groups)
+        return {f"Class {c}": sizes.get(code, 0) for code, c in enumerate(self.classes.tolist())}
 
     @property
     def targets(self) -> np.ndarray:

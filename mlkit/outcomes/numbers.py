@@ -70,7 +70,7 @@ class Numbers(Outcome):
         return pd.Series(named.remove_unused_categories(), self.y.index)
 
     def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[folds.Split]:
-        if (most := self.sizes(groups).min()) < count:
+        if (most := self.fewest(groups)) < count:
             advice = f"Use folds={most}." if most > 2 else "Find more."
             raise InputError(
                 f"{len(self)} samples are too few for {count} folds, each of which needs "
@@ -80,8 +80,8 @@ class Numbers(Outcome):
         strata = self.values.argsort(kind="stable").argsort() * quantiles // len(self)
         return folds.balanced(strata, groups, count, seed, lambda test: len(test) > 1)
 
-    def sizes(self, groups: ArrayLike | None) -> pd.Series:
-        return pd.Series({"The study": min(self.units(groups)[0], len(self) // FEWEST_IN_A_FOLD)})
+    def sizes(self, groups: ArrayLike | None) -> dict[str, int]:
+        return {"The study": min(self.units(groups)[0], len(self) // FEWEST_IN_A_FOLD)}
 
     def units(self, groups: ArrayLike | None) -> tuple[int, int]:
         return len(self) if groups is None else len(set(np.asarray(groups))), 0

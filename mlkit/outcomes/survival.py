@@ -109,15 +109,15 @@ class Survival(Outcome):
         return pd.Series(named, self.y.index).cat.remove_unused_categories()
 
     def splits(self, groups: ArrayLike | None, count: int, seed: int) -> list[folds.Split]:
-        if (most := self.sizes(groups).min()) < count:
+        if (most := self.fewest(groups)) < count:
             unit = "samples" if groups is None else "groups"
             advice = f"Use folds={most}." if most > 2 else "At least three are needed."
             raise InputError(f"{most} {unit} have an event, too few for {count} folds. {advice}")
         strata = self.event | ((~self.event).sum() < count)
         return folds.balanced(strata, groups, count, seed, lambda test: self.event[test].any())
 
-    def sizes(self, groups: ArrayLike | None) -> pd.Series:
-        return pd.Series({"The event": self.units(groups)[0]})
+    def sizes(self, groups: ArrayLike | None) -> dict[str, int]:
+        return {"The event": self.units(groups)[0]}
 
     def units(self, groups: ArrayLike | None) -> tuple[int, int]:
         """Count the units with an event, and all units, since any can be compared with one."""

@@ -39,7 +39,7 @@ class Canvas:
             self._paint_over_frame()
         else:
             self.agg.draw()
-        return _png(self.agg)
+        return png(self.agg)
 
     def _reusable(self) -> bool:
         """Colour bars, insets, figure titles and axes of categories all need a fresh start."""
@@ -75,17 +75,16 @@ def paint_own_figure(draw: Callable[..., Any], **values: Any) -> bytes:
         figure = getattr(made, "figure", None) or plt.gcf()
         agg = FigureCanvasAgg(figure)
         agg.draw()
-        return _png(agg)
+        return png(agg)
     finally:
         for number in set(plt.get_fignums()) - before:
             plt.close(number)
 
 
-def _png(agg: FigureCanvasAgg) -> bytes:
-    buffer = BytesIO()
-    Image.fromarray(np.asarray(agg.buffer_rgba())).convert("RGB").save(
-        buffer, "png", compress_level=1
-    )
+def png(agg: FigureCanvasAgg, compression: int = 1) -> bytes:
+    """Return what has been drawn. The least `compression` is the quickest."""
+    image, buffer = Image.fromarray(np.asarray(agg.buffer_rgba())), BytesIO()
+    image.convert("RGB").save(buffer, "png", compress_level=compression)
     return buffer.getvalue()
 
 

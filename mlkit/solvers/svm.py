@@ -15,21 +15,27 @@ from mlkit.solvers.gram_matrices import Dense, Factored, GramMatrices
 
 Machine = tuple[np.ndarray, float]  # the dual coefficients, alpha * y, and the bias
 WeightedSVM = tuple[np.ndarray, np.ndarray, float]  # the kernel weights, alpha * y and the bias
+# SVC draws a seed that only its probabilities use. A new generator would be a quarter of a fit.
+UNUSED_RNG = np.random.RandomState(0)
 
 
 def libsvm(
     gram: np.ndarray, y: np.ndarray, C: float, tol: float, most_steps: int = -1
 ) -> tuple[np.ndarray, float, bool]:
     """Return `alpha * y` for every training sample, the bias, and whether libsvm finished."""
-    svm = SVC(kernel="precomputed", C=C, tol=tol, max_iter=most_steps, random_state=0)
+    svm = SVC(kernel="precomputed", C=C, tol=tol, max_iter=most_steps, random_state=UNUSED_RNG)
+    return *_fitted(svm, gram, y > 0), svm.fit_status_ == 0
+
+
+def _fitted(svm: SVC | SVR, gram: np.ndarray, y: np.ndarray) -> Machine:
     with (
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        svm.fit(gram, y > 0)
-    coefficients = np.zeros(len(y))
-    coefficients[svm.support_] = svm.dual_coef_[0]
-    return coefficients, svm.intercept_[0], svm.fit_status_ == 0
+        svm.fit(gram, y)
+    dual = np.zeros(len(y))
+    dual[svm.support_] = svm.dual_coef_[0]
+    return dual, svm.intercept_[0]
 
 
 def solve_svm(gram: np.ndarray, y: np.ndarray, C: float, tol: float = 1e-3) -> Machine:
@@ -69,11 +75,7 @@ def classifiers(
 def regressors(gram: np.ndarray, y: np.ndarray, Cs: Iterable[float], **_: Any) -> Iterator[Machine]:
     """Fit a support vector regression, which forgives errors up to 0.1, for each of `Cs`."""
     for C in Cs:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            svr = SVR(kernel="precomputed", C=C, epsilon=0.1, tol=1e-4).fit(gram, y)
-        dual = np.zeros(len(y))
-        dual[svr.support_] = svr.dual_coef_[0]
-        yield dual, svr.intercept_[0]
+        yield _fitted(SVR(kernel="precomputed", C=C, epsilon=0.1, tol=1e-4), gram, y)
 
 
 def weighted_svms(

@@ -162,9 +162,8 @@ def as_variable(column: pd.Series, where: str) -> pd.Series:
 
 
 def text_types(frame: pd.DataFrame) -> list:
-    """List the types of column that are not numbers, without visiting each column of floats."""
-    others = frame.select_dtypes(exclude=float).dtypes
-    return [dtype for dtype in others.unique() if not pd.api.types.is_numeric_dtype(dtype)]
+    """List the types of column that are not numbers, testing each type only once."""
+    return [dtype for dtype in frame.dtypes.unique() if not pd.api.types.is_numeric_dtype(dtype)]
 
 
 def as_table(frame: pd.DataFrame, kind: str, where: str) -> pd.DataFrame:

@@ -319,7 +319,7 @@ def test_several_sources_and_classes_get_their_sections(made, tmp_path):
     found.write(tmp_path)
     document = sections.document(appendix.read(tmp_path))
     assert {"integration", "sources", "weights"} <= set(document.labels)
-    assert all(block.picture("png") for block in document.blocks if hasattr(block, "picture"))
+    assert all(figure.png for figure in document.figures)
 
 
 def test_check_lists_other_class_names_and_too_many_samples(moved, capsys):

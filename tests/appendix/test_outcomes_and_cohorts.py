@@ -140,10 +140,8 @@ def test_the_authors_names_and_figures_are_used_and_verify(cohorts):
     assert "“case”" not in text and "x1" not in text
     [page] = PdfReader(cohorts / "out/figures/scores.pdf").pages
     assert page.mediabox.width == 4 * 72 and "STIX" in str(page["/Resources"]["/Font"]["/F1"])
-    assert PdfReader(cohorts / "out/figures/ordination.pdf").pages[0].images[0].image.size == (
-        300,
-        100,
-    )
+    [own] = PdfReader(cohorts / "out/figures/ordination.pdf").pages[0].images
+    assert own.image.size == (300, 100) and not page.images
     assert appendix.verify(cohorts / "out")
 
 

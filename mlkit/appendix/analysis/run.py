@@ -87,7 +87,7 @@ def _by_name(external: Cohorts) -> Mapping[str, Study]:
 
 def _facts(result: Comparison) -> dict:
     study, outcome = result.study, result.study.outcome
-    trained = [outcome[f.train].sizes(part_of(study.groups, f.train)).min() for f in result.splits]
+    trained = [outcome[f.train].fewest(part_of(study.groups, f.train)) for f in result.splits]
     groups = None if study.groups is None else study.groups.nunique()
     return {
         "title": as_text(study.title) or f"Predicting {study.target}",
@@ -107,7 +107,7 @@ def _facts(result: Comparison) -> dict:
         "groups": groups,
         "labels_vary_in_groups": bool(groups and outcome.distinct_units(study.groups) > groups),
         "degrees_of_freedom": result.uncertainty.freedom,
-        "inner_folds": sorted({int(min(size, 5)) for size in trained}),
+        "inner_folds": sorted({min(size, 5) for size in trained}),
     }
 
 

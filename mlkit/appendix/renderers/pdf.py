@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import typst
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.ft2font import FT2Font
+from pypdf import PdfReader, PdfWriter
 
 from mlkit.appendix.text.blocks import FULL_WIDTH, Document, Figure, Table, paragraph
 from mlkit.appendix.text.references import REFERENCES
@@ -18,12 +21,26 @@ FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 def write(document: Document, folder: Path) -> None:
     """Write `appendix.pdf`, and the vector figures that it shares with the LaTeX."""
     (folder / "figures").mkdir(exist_ok=True)
-    for block in document.blocks:
-        if isinstance(block, Figure):
-            (folder / "figures" / f"{block.key}.pdf").write_bytes(block.picture("pdf"))
+    _write_figures(document.figures, folder / "figures")
     pages = json.dumps({"title": document.title, "items": list(_items(document))})
     template = Path(__file__).with_name("pages.typ").read_bytes()
     (folder / "appendix.pdf").write_bytes(compiled(template, folder, pages=pages))
+
+
+def _write_figures(figures: list[Figure], folder: Path) -> None:
+    """Save the figures as one PDF and divide it, since embedding a font takes most of the time."""
+    book = BytesIO()
+    with figures[0].styled(), PdfPages(book, metadata={"CreationDate": None}) as pages:
+        for figure in figures:
+            pages.savefig(figure.laid_out)
+    for number, figure in enumerate(figures):
+        page: Any = PdfReader(book).pages[number]
+        drawn, images = page.get_contents().get_data().split(), page["/Resources"]["/XObject"]
+        for name in [name for name in images if name.encode() not in drawn]:
+            del images[name]  # matplotlib gives each page the images of all
+        single = PdfWriter()
+        single.add_page(page)
+        single.write(folder / f"{figure.key}.pdf")
 
 
 def compiled(source: bytes, root: Path, **inputs: str) -> Any:

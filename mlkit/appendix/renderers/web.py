@@ -50,7 +50,7 @@ def displays(document: Document, heading: str) -> Iterator[tuple[dict, dict]]:
     """Yield the data and metadata of each notebook output in a section."""
     for output in _outputs(document, heading):
         if isinstance(output, Figure):
-            picture = {"image/png": b64encode(output.picture("png")).decode()}
+            picture = {"image/png": b64encode(output.png).decode()}
             yield (
                 picture | {"text/plain": f"<{output.key}>"},
                 {"image/png": {"width": _pixels(output)}},
@@ -66,7 +66,7 @@ def write(document: Document, folder: Path) -> None:
         body += [f"<h2>{heading}</h2>"] if heading != "Title" else []
         for output in _outputs(document, heading):
             if isinstance(output, Figure):
-                source = f"data:image/png;base64,{b64encode(output.picture('png')).decode()}"
+                source = f"data:image/png;base64,{b64encode(output.png).decode()}"
                 alt = escape(plain(output.caption))
                 output = f'<img width="{_pixels(output)}" alt="{alt}" src="{source}">'
             body.append(output)

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
@@ -12,9 +13,11 @@ import matplotlib.figure
 import matplotlib.image
 import matplotlib.style
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from mlkit.appendix.text.references import REFERENCES
+from mlkit.plots.canvas import png
 from mlkit.plots.style import STYLE, literal
 
 MARK = re.compile("\0(cite|ref) (\\w+)\0")
@@ -114,7 +117,6 @@ class Figure:
     width: float = FULL_WIDTH
     style: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)
-    saved: dict[str, bytes] = field(default_factory=dict)
 
     def restyle(self, font: str, size: float, own: dict[str, Any], picture: bytes | None) -> None:
         """Take the author's font and, from `[figures.NAME]`, their size, words or own picture."""
@@ -128,20 +130,25 @@ class Figure:
             self.draw = lambda ax: (ax.imshow(pixels, interpolation="none"), ax.axis("off"))
         self.height = own.get("height") or self.height
 
-    def picture(self, form: str) -> bytes:
-        """Return the figure as "pdf" or "png", the same whatever the user's own settings."""
-        if form not in self.saved:
-            fixed = {"pdf.fonttype": 42, "figure.constrained_layout.use": False}
-            style, buffer = ["default", STYLE, self.style, fixed], BytesIO()
-            with matplotlib.style.context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-                warnings.filterwarnings("ignore", "Glyph|constrained_layout")
-                undated = {"CreationDate": None} if form == "pdf" else {}
-                self._laid_out.savefig(buffer, format=form, metadata=undated)
-            self.saved[form] = buffer.getvalue()
-        return self.saved[form]
+    @contextmanager
+    def styled(self) -> Iterator[None]:
+        """Draw and save in this figure's style, whatever the user's own settings."""
+        fixed = {"pdf.fonttype": 42, "figure.constrained_layout.use": False}
+        style: Any = ["default", STYLE, self.style, fixed]
+        with matplotlib.style.context(style), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|constrained_layout")
+            yield
 
     @cached_property
-    def _laid_out(self) -> matplotlib.figure.Figure:
+    def png(self) -> bytes:
+        with self.styled():
+            agg = FigureCanvasAgg(self.laid_out)
+            agg.draw()
+        return png(agg, compression=6)
+
+    @cached_property
+    def laid_out(self) -> matplotlib.figure.Figure:
+        """The matplotlib figure. Use it within `styled`."""
         figure = matplotlib.figure.Figure((self.width, self.height), 150, layout="constrained")
         panels = figure.subplots(1, self.panels, squeeze=False)[0]
         self.draw(*panels)
@@ -166,6 +173,10 @@ class Document:
     @property
     def blocks(self) -> list[Block]:
         return [block for blocks in self.sections.values() for block in blocks]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for block in self.blocks if isinstance(block, Figure)]
 
     @cached_property
     def labels(self) -> dict[str, str]:

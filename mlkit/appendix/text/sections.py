@@ -45,10 +45,9 @@ def document(results: Results) -> Document:
     }
     written = {heading: list(filter(None, write(results))) for heading, write in sections.items()}
     found = Document(plain(results.study.title), {h: b for h, b in written.items() if b})
-    for block in found.blocks:
-        if isinstance(block, Figure):
-            own, picture = plan.figures.get(block.key, {}), results.pictures.get(block.key)
-            block.restyle(plan.font, plan.font_size, own, picture)
+    for figure in found.figures:
+        own, picture = plan.figures.get(figure.key, {}), results.pictures.get(figure.key)
+        figure.restyle(plan.font, plan.font_size, own, picture)
     return found
 
 
