@@ -1,5 +1,6 @@
 """Set up the kernels in which nbval runs the notebooks."""
 
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 # The tests run two at a time, so each gets one thread unless the caller says otherwise.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(50_000)  # by default, a tenth of the time goes on searching libraries for garbage
 
 
 @pytest.fixture(scope="session")

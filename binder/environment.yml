@@ -24,7 +24,7 @@ dependencies:
   - pooch>=1.8
   - pydantic>=2.9
   - pypdf>=5
-  - pytest-xdist>=3.6
+  - pytest-xdist>=3.8
   - scikit-learn>=1.9,<1.10
   - scipy>=1.14
   - seaborn-base>=0.13.2

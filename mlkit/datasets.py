@@ -185,7 +185,7 @@ def _read(path: Path) -> pd.DataFrame:
     if path.suffix == ".npz":
         with np.load(path) as arrays:
             return pd.DataFrame(arrays["values"].T, arrays["samples"], arrays["features"])
-    return pd.read_csv(path, index_col="id", dtype={"id": str}).rename_axis(None)
+    return pd.read_csv(path, index_col="id", converters={"id": str}).rename_axis(None)
 
 
 def _cached_path() -> Path:

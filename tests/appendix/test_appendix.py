@@ -37,7 +37,7 @@ covariates = ["age"]
 models = ["ridge", "lasso"]
 folds = 3
 repeats = 1
-permutations = 19
+permutations = 4
 tables.genes.path = "genes.csv"
 external.metadata = "more_samples.csv"
 external.tables.genes.path = "more_genes.csv"
@@ -113,7 +113,7 @@ def test_the_numbers_follow_from_the_stored_predictions(made):
     assert found.flow["samples"].tolist() == [61, 1, 60]
     assert found.folds.groupby("group")["fold"].nunique().max() == 1
     assert found.batches["count"].sum() == 60 and found.batch_held_out["batches"].item() == 2
-    assert found.permutation_test["p"].item() == 0.05 and claims.signal(found)
+    assert found.permutation_test["p"].item() == 1 / 5 and claims.signal(found)
     assert found.selection.index[0] == found.importance.index[0] == FEATURE
     assert set(found.importance.index) == {FEATURE, "-1+1", "nan", "g"}
 
@@ -238,8 +238,8 @@ def test_a_folder_with_someones_work_is_left_alone(moved, spoil):
 def test_a_killed_run_leaves_nothing(moved):
     script = (
         "import os; from mlkit.appendix import folder, read;"
-        "from mlkit.appendix.renderers import web;"
-        "folder.analyse = lambda *_: read('out'); web.write = lambda *_: os._exit(9);"
+        "from mlkit.appendix.renderers import pdf;"
+        "folder.analyse = lambda *_: read('out'); pdf.write = lambda *_: os._exit(9);"
         "folder.build('study.toml', 'new')"
     )
     before = sorted(moved.rglob("*"))

@@ -20,7 +20,7 @@ from sklearn.metrics import confusion_matrix
 
 import mlkit
 from mlkit import appendix, plots
-from mlkit.appendix import folder, provenance, results
+from mlkit.appendix import folder, provenance, results, verifying
 from mlkit.appendix.text import sections
 from mlkit.cli import main
 from mlkit.io.config import Plan
@@ -53,8 +53,9 @@ def made(tmp_path_factory):
 
 @pytest.fixture
 def out(made, tmp_path, monkeypatch):
-    """A copy of the appendix, beside its study, which is not fitted again."""
+    """A copy of the appendix, beside its study, that `verify` need neither fit nor set again."""
     monkeypatch.setattr("mlkit.appendix.folder.analyse", lambda *_: appendix.read(made / "out"))
+    monkeypatch.setattr(verifying, "write_pages", lambda _, to: shutil.copytree(made / "out", to))
     return shutil.copytree(made, tmp_path / "copy") / "out"
 
 

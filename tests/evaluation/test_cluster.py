@@ -71,7 +71,7 @@ def test_the_data_reach_each_worker_once(client):
 
 def test_the_appendix_is_the_same_from_a_cluster(client, root, tmp_path, monkeypatch):
     monkeypatch.setattr("mlkit.appendix.folder.write", lambda r, f: f.mkdir() or r.write(f))
-    monkeypatch.setattr("mlkit.appendix.analysis.run.checked", lambda *_: ["lasso"])
+    monkeypatch.setattr("mlkit.appendix.analysis.run.checked", lambda *_: ["gp_mkl"])
     command = ["appendix", str(root / "notebooks/example_study/study.toml"), "--permutations=2"]
     with distributed.get_task_stream(client) as stream:
         assert main([*command, "-o", f"{tmp_path}/a", "--scheduler", client.scheduler.address]) == 0

@@ -1,4 +1,7 @@
-"""Try every check of every set in this process, on right, blank, broken and wrong answers."""
+"""Try every check of every set in this process, on blank, broken and wrong answers.
+
+nbval runs the solutions, each through both its visible check and its hidden one.
+"""
 
 import doctest
 import re
@@ -82,12 +85,6 @@ def rejection(check, name, capsys):
     told = capsys.readouterr()
     assert not told.err and not told.out.startswith("✓")
     return told.out
-
-
-@pytest.mark.parametrize(("stem", "name"), every())
-def test_the_solution_passes(stem, name):
-    assert answering(stem).fault(name) is None
-    answering(stem).mark(name)
 
 
 @pytest.mark.parametrize("stem", SETS)

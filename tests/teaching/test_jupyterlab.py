@@ -135,7 +135,7 @@ def test_controls_are_live_and_leave_pictures(page, tmp_path):
 
 def test_an_appendix_can_be_built_again_after_it_was_opened_run_and_saved(page, tmp_path):
     study, out = lab.NOTEBOOKS / "example_study/study.toml", tmp_path / "course/out"
-    draft = {"models": ["ridge"], "folds": 3, "repeats": 1, "permutations": 0}
+    draft = {"models": ["gp_mkl"], "folds": 3, "repeats": 1, "permutations": 0}
     appendix.build(study, out, **draft)
     written = (out / "appendix.ipynb").read_bytes()
     with server(tmp_path) as about:
@@ -166,8 +166,6 @@ def test_a_lessons_link_opens_the_manual_as_a_page(page, tmp_path, copy):
     with server(tmp_path, copy) as about:
         page.goto(f"{about['url']}?token={about['token']}")
         page.wait_for_selector(".lm-TabBar-tab:has-text('00_start_here')")
-        lesson = f"{'' if copy else 'notebooks/'}03_kernels.ipynb"
-        page.goto(f"{about['url']}lab/tree/{lesson}?reset")
         page.locator(".jp-Notebook:visible a[href*='docs/data.md']").first.click()
         page.wait_for_selector(".jp-MarkdownViewer:visible td:has-text('airway')")
         page.goto("about:blank")

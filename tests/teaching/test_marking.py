@@ -92,7 +92,7 @@ def folder(tmp_path):
 
 def test_every_mark_is_the_one_deserved(folder, capsys):
     with (folder / "nbgrader_config.py").open("a") as config:
-        config.write("c.Execute.timeout = 15\n")
+        config.write("c.Execute.timeout = 10\n")
     endless = "def adjusted(p):\n    while True:\n        pass"
     hand_in(folder, "untidy", untidy(), f"{SET} (1).ipynb")
     hand_in(folder, "untidy", BLANK)
@@ -126,7 +126,7 @@ def test_every_mark_is_the_one_deserved(folder, capsys):
     for student, note in notes.items():
         assert note in table.note[student] and re.search(f"^{student} .*{note}", printed, re.M)
 
-    assert "percentage" in page(folder, "copier") and "more than 15 seconds" in page(folder, "loop")
+    assert "percentage" in page(folder, "copier") and "more than 10 seconds" in page(folder, "loop")
     for student in deserved:
         body = page(folder, student).partition("<body")[2]
         assert "1. Should she worry?</td>" in body and "Marking guide" in body
