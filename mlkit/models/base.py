@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlkit.errors import InputError, some
-from mlkit.models.inner_folds import GroupedFolds
+from mlkit.models.inner_folds import GroupedFolds, Training
 from mlkit.models.sources import Blocks, Kinds, Layout, Source
 from mlkit.names import look_up
 from mlkit.outcomes import KINDS, Outcome
@@ -104,7 +104,7 @@ class TableModel(OutcomeModel):
         units = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
         sources = self.layout_.sources(table, new=False)
         del X, table  # a fold's copy of a genome takes much memory
-        self._fit(sources, self.outcome_, units)
+        self._fit(Training(sources, self.outcome_, units))
         return self
 
     def _decisions(self, X: ArrayLike) -> np.ndarray:
@@ -115,7 +115,7 @@ class TableModel(OutcomeModel):
         """Return the least number of Gram matrices that a fit to so many tables holds at once."""
         return 0
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+    def _fit(self, training: Training) -> None:
         raise NotImplementedError
 
     def _scores(self, sources: list[Source]) -> np.ndarray:

@@ -5,8 +5,8 @@ from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
 from mlkit.models.features import Features
+from mlkit.models.inner_folds import Training
 from mlkit.models.sources import Source
-from mlkit.outcomes import Outcome
 
 # The samples in a leaf, and the features tried at a split as a multiple of the root of their
 # number. Classes have Breiman's defaults. Noisier targets do better with more of both.
@@ -19,14 +19,8 @@ class ForestFit:
     Each tree draws whole groups, so a sample's out-of-bag trees have not seen its subject.
     """
 
-    def __init__(
-        self,
-        sources: list[Source],
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        trees: int,
-        seed: int,
-    ) -> None:
+    def __init__(self, training: Training, trees: int, seed: int) -> None:
+        sources, outcome, groups = training.sources, training.outcome, training.groups
         self.features = Features(sources, scaled=False)
         X = np.asfortranarray(self.features.learn(sources), dtype=np.float32)
         by_row, y = np.ascontiguousarray(X), np.ascontiguousarray(outcome.targets.T)

@@ -7,11 +7,10 @@ import pandas as pd
 
 from mlkit.errors import InputError
 from mlkit.models.focused_kernel import Dominance, FocusedKernel, View, feature_weights
-from mlkit.models.inner_folds import inner_splits, out_of_fold
+from mlkit.models.inner_folds import Training, inner_splits, out_of_fold
 from mlkit.models.kernel_sets import Kernels, SourceKernels
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import CalibratedModel
-from mlkit.outcomes import Outcome
 from mlkit.solvers.gaussian_process import kernel_ridge, likeliest_variances, log_likelihood
 from mlkit.solvers.gram_matrices import Dense, refuse_if_too_large
 
@@ -70,7 +69,8 @@ class GaussianProcessMKL(CalibratedModel):
     def kernels_held(self, tables: int) -> int:
         return tables
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
+    def _fit(self, training: Training) -> None:
+        sources, outcome, groups = training.sources, training.outcome, training.groups
         self.kernel_set_ = SourceKernels(sources, self.kernels, default="views")
         if self.kernel_set_.uses_labels or self.blocks == "features":
             raise InputError(

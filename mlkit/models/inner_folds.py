@@ -1,6 +1,7 @@
-"""Splits that a model makes of its own training samples, to tune and calibrate itself."""
+"""A model's training samples, and the splits that it makes of them to tune and calibrate."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,25 @@ from numpy.typing import ArrayLike
 from mlkit.errors import InputError
 from mlkit.folds import Split
 from mlkit.outcomes import Outcome
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a model is fitted to. `training[rows]` is the same for some of the samples.
+
+    `sources` lists each `Source` or, in their place, one `SharedGrams`.
+    """
+
+    sources: list
+    outcome: Any
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    def __getitem__(self, rows: np.ndarray) -> "Training":
+        sources = [source.rows(rows) for source in self.sources]
+        return Training(sources, self.outcome[rows], part_of(self.groups, rows))
 
 
 def inner_splits(outcome: Outcome, groups: ArrayLike | None, cv: Any, seed: int) -> list[Split]:

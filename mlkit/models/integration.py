@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.base import is_classifier
 
 from mlkit.errors import InputError
 from mlkit.models.gaussian_process import GaussianProcessMKL
-from mlkit.models.inner_folds import part_of
+from mlkit.models.inner_folds import Training
 from mlkit.models.kernel_sets import Kernels
 from mlkit.models.mkl import TunedMKL
 from mlkit.models.sources import Blocks, Kinds, Source
@@ -86,24 +86,24 @@ class LateIntegration(CalibratedModel):
         other._fuse()
         return other
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
-        self.members_, evidence = {}, []
+    def _fit(self, training: Training) -> None:
+        self.members_, evidence, sources = {}, [], training.sources
         names = [source.name for source in sources]
         given = self.kernels if isinstance(self.kernels, Mapping) else {}
         by_source = {look_up(name, names, "source"): k for name, k in given.items()}
         self.present_ = np.array([source.present for source in sources])
         for source, present in zip(sources, self.present_, strict=True):
-            units = part_of(groups, present)
-            refuse_scarce_source(source.name, outcome[present], units)
+            own = replace(training, sources=[source])[present]
+            refuse_scarce_source(source.name, own.outcome, own.groups)
             kernels = (
                 by_source.get(source.name) if isinstance(self.kernels, Mapping) else self.kernels
             )
-            member = BASE_LEARNERS[outcome.kind](
+            member = BASE_LEARNERS[own.outcome.kind](
                 kernels=kernels, cv=self.cv, random_state=self.random_state
             )
-            member._fit([source.rows(present)], outcome[present], units)
+            member._fit(own)
             self.members_[source.name] = member
-            evidence.append(np.zeros((len(outcome), member.held_out_evidence_.shape[1])))
+            evidence.append(np.zeros((len(training), member.held_out_evidence_.shape[1])))
             evidence[-1][present] = member.held_out_evidence_
         self.held_out_ = np.array(evidence)
         self._fuse()

@@ -14,10 +14,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mlkit.models.features import Features
 from mlkit.models.forest import ForestFit
+from mlkit.models.inner_folds import Training
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
-from mlkit.outcomes import Outcome
 
 
 class Learner(NamedTuple):
@@ -59,14 +59,12 @@ LEARNERS = {
 class LearnerFit:
     """One learner for each setting. Boosting is fitted once, and read at each of its stages."""
 
-    def __init__(
-        self, sources: list[Source], outcome: Any, name: str, grid: list[Setting], seed: int
-    ) -> None:
+    def __init__(self, training: Training, name: str, grid: list[Setting], seed: int) -> None:
+        sources, outcome = training.sources, training.outcome
         classifier, regressor, fixed, *_ = LEARNERS[name]
         self.classifies = outcome.estimator_type == "classifier"
-        learner, y = (
-            (classifier, outcome.codes) if self.classifies else (regressor, outcome.targets[0])
-        )
+        learner = classifier if self.classifies else regressor
+        y = outcome.codes if self.classifies else outcome.targets[0]
         self.stages = [s["n_estimators"] - 1 for s in grid] if name == "boosting" else None
         self.features = Features(sources, scaled=name == "mlp")
         X = self.features.learn(sources)
@@ -120,26 +118,20 @@ class TunedLearner(TunedModel):
     random_state: int = 0
     outcome: str = "classes"
 
-    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+    def _grid(self, training: Training) -> list[Setting]:
         self.learner_ = look_up(self.learner, LEARNERS, "learner")
         *_, tuned, values = LEARNERS[self.learner_]
         return [{tuned: value} for value in values]
 
-    def _fit_grid(
-        self,
-        sources: list[Source],
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        grid: list[Setting],
-    ) -> LearnerFit:
-        return LearnerFit(sources, outcome, self.learner_, grid, self.random_state)
+    def _fit_grid(self, training: Training, grid: list[Setting]) -> LearnerFit:
+        return LearnerFit(training, self.learner_, grid, self.random_state)
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
-        self.best_params_, *_ = self._grid(sources, outcome)
+    def _fit(self, training: Training) -> None:
+        self.best_params_, *_ = self._grid(training)
         if self.learner_ != "forest":
-            return super()._fit(sources, outcome, groups)
-        trees = self.best_params_["n_estimators"]
-        self.fit_ = ForestFit(sources, outcome, groups, trees, self.random_state)
+            return super()._fit(training)
+        outcome, trees = training.outcome, self.best_params_["n_estimators"]
+        self.fit_ = ForestFit(training, trees, self.random_state)
         self.best_score_ = float(outcome.tuning_score(self.fit_.out_of_bag, outcome))
         self.tuning_ = pd.DataFrame([self.best_params_]).assign(score=self.best_score_)
         self._calibrate(self.fit_.out_of_bag[None], outcome)

@@ -9,6 +9,7 @@ import pandas as pd
 from mlkit.errors import InputError
 from mlkit.kernels import centre_on
 from mlkit.models.features import Features
+from mlkit.models.inner_folds import Training
 from mlkit.models.shared_grams import PreparedRows, SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
@@ -153,7 +154,8 @@ class TunedLinear(TunedModel):
         is_ridge = self.l1_ratio == 0
         return PreparedRows(sources, linear=True).shared() if is_wide and is_ridge else None
 
-    def _grid(self, sources: list, outcome: Outcome) -> list[Setting]:
+    def _grid(self, training: Training) -> list[Setting]:
+        sources, outcome = training.sources, training.outcome
         if not 0 <= self.l1_ratio <= 1 or np.min(self.Cs) <= 0:
             raise InputError("l1_ratio must lie from 0 to 1, and Cs must be positive.")
         if not isinstance(self.Cs, int):
@@ -168,17 +170,11 @@ class TunedLinear(TunedModel):
             Cs = np.logspace(0, 2, self.Cs) * self.l1_ratio / max(steepest, 1e-6)
         return [{"C": C} for C in Cs.tolist()]
 
-    def _fit_grid(
-        self,
-        sources: list,
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        grid: list[Setting],
-    ) -> PathFit | DualRidgeFit:
+    def _fit_grid(self, training: Training, grid: list[Setting]) -> PathFit | DualRidgeFit:
         Cs = np.array([setting["C"] for setting in grid])
-        if isinstance(sources[0], SharedGrams):
-            return DualRidgeFit(sources[0], outcome, Cs)
-        return PathFit(sources, outcome, Cs, self.l1_ratio)
+        if isinstance(shared := training.sources[0], SharedGrams):
+            return DualRidgeFit(shared, training.outcome, Cs)
+        return PathFit(training.sources, training.outcome, Cs, self.l1_ratio)
 
 
 class TunedLogistic(TunedLinear):

@@ -1,7 +1,7 @@
 """A support vector machine on a learned, weighted sum of kernels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,12 @@ from mlkit.errors import InputError
 from mlkit.kernels import normalise
 from mlkit.models import kernel_sets
 from mlkit.models.base import TableModel
-from mlkit.models.inner_folds import GroupedFolds
+from mlkit.models.inner_folds import GroupedFolds, Training
 from mlkit.models.kernel_sets import Kernels
 from mlkit.models.shared_grams import SharedGrams
-from mlkit.models.sources import Blocks, Kinds, Layout, Source, rows
+from mlkit.models.sources import Blocks, Kinds, Layout, Source
 from mlkit.models.tuned import Setting, TunedModel
 from mlkit.names import look_up
-from mlkit.outcomes import Outcome
 from mlkit.solvers import gram_matrices, kernel_weights
 from mlkit.solvers.svm import WeightedSVM, sparse_svms, weighted_svms
 from mlkit.study import Study
@@ -38,17 +37,11 @@ class MKLFit:
         self.factored = per_feature and kernels in (None, "linear", ["linear"])
         self.split_features = per_feature and not self.factored
 
-    def fit(
-        self,
-        sources: list,
-        outcome: Any,
-        groups: np.ndarray | None,
-        Cs: Sequence[float],
-    ) -> "MKLFit":
+    def fit(self, training: Training, Cs: Sequence[float]) -> "MKLFit":
         """Set `weights` (Cs, classes, kernels), `dual` (Cs, classes, samples) and `bias`."""
         if not all(0 < C < np.inf for C in Cs):
             raise InputError(f"C must be a positive number, not {min(Cs)}.")
-        weights = None
+        sources, outcome, weights = training.sources, training.outcome, None
         if isinstance(shared := sources[0], SharedGrams):
             self.kernel_set, self.positions = shared.kernel_set, shared.positions
             grams = gram_matrices.Dense(shared.against(self.positions))
@@ -57,7 +50,8 @@ class MKLFit:
             sources = kernel_sets.single_features(sources) if self.split_features else sources
             competing = len(self.kernel_set.names) > 1 if self.kernel_set.uses_labels else False
             if competing and self.method != "mean":
-                weights = np.mean(list(self._cross_fitted(sources, outcome, groups, Cs)), axis=0)
+                halves = self._cross_fitted(replace(training, sources=sources), Cs)
+                weights = np.mean(list(halves), axis=0)
             grams = self.kernel_set.learn(sources, outcome.codes)
         fitted = [
             self._svms(grams, y, Cs) if weights is None else weighted_svms(grams, y, Cs, weights[k])
@@ -111,26 +105,19 @@ class MKLFit:
             return [weights for weights, *_ in sparse_svms(grams, y, Cs)]
         return [weights] * len(Cs)
 
-    def _cross_fitted(
-        self,
-        sources: list[Source],
-        outcome: Any,
-        groups: np.ndarray | None,
-        Cs: Sequence[float],
-    ) -> Iterator[np.ndarray]:
+    def _cross_fitted(self, training: Training, Cs: Sequence[float]) -> Iterator[np.ndarray]:
         """Weigh the kernels on each half of the rows, built with the other half's labels only.
 
         A table of noise gives a kernel close to the identity, which an SVM values as a ridge. So
         the identity itself competes too, takes that weight, and is then dropped.
         """
-        for other, half in outcome.splits(groups, 2, self.seed):
-            kernel_set = kernel_sets.SourceKernels(sources, self.kernels)
-            built = kernel_set.learn(
-                rows(sources, half), outcome[other].codes, rows(sources, other)
-            )
+        for split in training.outcome.splits(training.groups, 2, self.seed):
+            other, half = (training[rows] for rows in split)
+            kernel_set = kernel_sets.SourceKernels(training.sources, self.kernels)
+            built = kernel_set.learn(half.sources, other.outcome.codes, other.sources)
             identity = normalise(np.eye(len(half)))
             grams = gram_matrices.Dense(np.concatenate([built.array, identity[None]]))
-            weighed = [self._weigh(grams, y, Cs) for y in outcome[half].targets]
+            weighed = [self._weigh(grams, y, Cs) for y in half.outcome.targets]
             weights = np.array(weighed)[..., :-1] + 1e-9
             yield weights / weights.sum(axis=-1, keepdims=True)
 
@@ -228,8 +215,8 @@ class MKLClassifier(KernelWeights):
     random_state: int = 0
     cv: GroupedFolds | None = None
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
-        self.fit_ = self._unfitted().fit(sources, outcome, groups, [self.C])
+    def _fit(self, training: Training) -> None:
+        self.fit_ = self._unfitted().fit(training, [self.C])
 
     def _scores(self, sources: list[Source]) -> np.ndarray:
         return self.fit_.scores(sources)[0]
@@ -265,19 +252,13 @@ class TunedMKL(TunedModel, KernelWeights):
             return None
         return SharedGrams.of(kernel_set, kernel_set.learn(sources, np.empty(0)).array)
 
-    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
-        if not isinstance(sources[0], SharedGrams):
-            self._unfitted().kernel_set_for(sources)  # or an inner fold, being smaller, might run
+    def _grid(self, training: Training) -> list[Setting]:
+        if not isinstance(training.sources[0], SharedGrams):
+            self._unfitted().kernel_set_for(training.sources)  # or a smaller inner fold might run
         return [{"C": C} for C in sorted(self.Cs)]
 
-    def _fit_grid(
-        self,
-        sources: list[Source],
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        grid: list[Setting],
-    ) -> MKLFit:
-        return self._unfitted().fit(sources, outcome, groups, [setting["C"] for setting in grid])
+    def _fit_grid(self, training: Training, grid: list[Setting]) -> MKLFit:
+        return self._unfitted().fit(training, [setting["C"] for setting in grid])
 
 
 def source_kernels(study: Study, kernels: Kernels = None) -> dict[str, np.ndarray]:
@@ -295,8 +276,5 @@ def source_kernels(study: Study, kernels: Kernels = None) -> dict[str, np.ndarra
     sources = Layout(study.X, study.blocks, study.kinds).sources(study.X, new=False)
     kernel_set = kernel_sets.SourceKernels(sources, kernels)
     gram_matrices.refuse_if_too_large(len(kernel_set.names), len(study.y))
-    return dict(
-        zip(
-            kernel_set.names, kernel_set.learn(sources, pd.factorize(study.y)[0]).array, strict=True
-        )
-    )
+    grams = kernel_set.learn(sources, pd.factorize(study.y)[0])
+    return dict(zip(kernel_set.names, grams.array, strict=True))

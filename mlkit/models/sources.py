@@ -42,11 +42,6 @@ class Source:
         return ~np.isnan(self.values).all(axis=1)
 
 
-def rows(sources: list[Source], positions: np.ndarray) -> list[Source]:
-    """Take the same samples from every source."""
-    return [source.rows(positions) for source in sources]
-
-
 class Layout:
     """Which columns of the training table form which source, and how its text is coded.
 

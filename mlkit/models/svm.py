@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlkit.errors import InputError
+from mlkit.models.inner_folds import Training
 from mlkit.models.shared_grams import PreparedRows, SharedGrams
 from mlkit.models.sources import Blocks, Kinds, Source
 from mlkit.models.tuned import Setting, TunedModel
@@ -113,9 +114,9 @@ class TunedSVM(TunedModel):
         refuse_if_too_large(1, len(sources[0].values))
         return PreparedRows(sources, self._is_linear).shared()
 
-    def _grid(self, sources: list, outcome: Outcome) -> list[Setting]:
-        refuse_if_too_large(1, len(outcome))
-        linear = self._is_linear
+    def _grid(self, training: Training) -> list[Setting]:
+        refuse_if_too_large(1, len(training))
+        sources, outcome, linear = training.sources, training.outcome, self._is_linear
         rows = getattr(sources[0], "kernel_set", None) or PreparedRows(sources, linear)
         p = rows.train.shape[1]
         _, for_linear, for_rbf = SOLVERS[look_up(outcome.kind, SOLVERS, "SVM for the outcome")]
@@ -130,11 +131,5 @@ class TunedSVM(TunedModel):
             [{"C": C} for C in Cs] if linear else [{"C": C, "gamma": g} for C in Cs for g in gammas]
         )
 
-    def _fit_grid(
-        self,
-        sources: list[Source],
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        grid: list[Setting],
-    ) -> SVMFit:
-        return SVMFit(sources, outcome, grid)
+    def _fit_grid(self, training: Training, grid: list[Setting]) -> SVMFit:
+        return SVMFit(training.sources, training.outcome, grid)

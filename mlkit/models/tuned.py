@@ -1,5 +1,6 @@
 """Models that choose their hyperparameters, and calibrate, in folds of their training samples."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from mlkit.models.base import TableModel, is_a_classifier
-from mlkit.models.inner_folds import inner_splits, out_of_fold, part_of
+from mlkit.models.inner_folds import Training, inner_splits, out_of_fold
 from mlkit.models.shared_grams import SharedGrams, worth_sharing
-from mlkit.models.sources import Source, rows
+from mlkit.models.sources import Source
 from mlkit.outcomes import Outcome
 
 Setting = dict[str, Any]  # one value for each hyperparameter
@@ -57,9 +58,9 @@ class Chance(CalibratedModel):
     def __init__(self, outcome: str = "classes") -> None:
         self.outcome = outcome
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
-        nothing = np.zeros((1, *outcome.targets.T.shape))
-        self.calibration_, self.best_params_ = outcome.calibration(nothing), Setting()
+    def _fit(self, training: Training) -> None:
+        nothing = np.zeros((1, *training.outcome.targets.T.shape))
+        self.calibration_, self.best_params_ = training.outcome.calibration(nothing), Setting()
         self.width_ = self.calibration_.evidence(nothing).shape[1]
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
@@ -77,20 +78,14 @@ class TunedModel(CalibratedModel):
     random_state: int
     finalists: int | None = None  # how many settings go on from a first fold that is large enough
 
-    def _grid(self, sources: list[Source], outcome: Outcome) -> list[Setting]:
+    def _grid(self, training: Training) -> list[Setting]:
         raise NotImplementedError
 
     def _shared(self, sources: list[Source]) -> SharedGrams | None:
         """Return what `_fit_grid` can take in place of a large training set's sources, if any."""
         return None
 
-    def _fit_grid(
-        self,
-        sources: list[Source],
-        outcome: Outcome,
-        groups: np.ndarray | None,
-        grid: list[Setting],
-    ) -> Any:
+    def _fit_grid(self, training: Training, grid: list[Setting]) -> Any:
         """Fit one model for each setting, together so that they share work.
 
         The result's `scores(sources)` scores new rows, as (settings, samples, targets), and its
@@ -98,37 +93,33 @@ class TunedModel(CalibratedModel):
         """
         raise NotImplementedError
 
-    def _fit(self, sources: list[Source], outcome: Outcome, groups: np.ndarray | None) -> None:
-        if worth_sharing(sources) and (shared := self._shared(sources)):
-            sources = [shared]  # type: ignore[list-item]
-        grid, fold_scores = self._grid(sources, outcome), []
+    def _fit(self, training: Training) -> None:
+        if worth_sharing(training.sources) and (shared := self._shared(training.sources)):
+            training = replace(training, sources=[shared])
+        outcome, grid, fold_scores = training.outcome, self._grid(training), []
         running = np.arange(len(grid))  # the settings that are still being tried
 
         def scores_of(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             nonlocal running
-            tried = [grid[k] for k in running]
-            fit = self._fit_grid(
-                rows(sources, train), outcome[train], part_of(groups, train), tried
-            )
-            scores = fit.scores(rows(sources, test))
+            fit, held = self._fit_grid(training[train], [grid[k] for k in running]), training[test]
+            scores = fit.scores(held.sources)
             fold_scores.append(np.full(len(grid), np.nan))
-            fold_scores[-1][running] = outcome[test].tuning_score(scores, outcome[train])
+            fold_scores[-1][running] = held.outcome.tuning_score(scores, outcome[train])
             pooled = np.full((len(grid), *scores.shape[1:]), np.nan)
             pooled[running] = scores - fit.centre[:, None]  # so that folds can be pooled
-            if len(fold_scores) == 1 and outcome[test].units(part_of(groups, test))[0] >= RACE:
-                running = np.sort(
-                    np.argsort(-fold_scores[0].round(12), kind="stable")[: self.finalists]
-                )
+            if len(fold_scores) == 1 and held.outcome.units(held.groups)[0] >= RACE:
+                ranking = np.argsort(-fold_scores[0].round(12), kind="stable")
+                running = np.sort(ranking[: self.finalists])
             return pooled
 
-        splits = inner_splits(outcome, groups, self.cv, self.random_state)
+        splits = inner_splits(outcome, training.groups, self.cv, self.random_state)
         held_out = out_of_fold(scores_of, splits, len(outcome))
         means = np.mean(fold_scores, axis=0)
         best = int(np.nanargmax(means.round(12)))
         self.tuning_ = pd.DataFrame(grid).assign(score=means)
         self.best_params_, self.best_score_ = grid[best], float(means[best])
         self._calibrate(held_out[[best]], outcome)
-        self.fit_ = self._fit_grid(sources, outcome, groups, [self.best_params_])
+        self.fit_ = self._fit_grid(training, [self.best_params_])
 
     def _evidence(self, sources: list[Source]) -> np.ndarray:
         return self.calibration_.evidence(self.fit_.scores(sources) - self.fit_.centre[:, None])

@@ -343,3 +343,10 @@ def test_early_is_rbf_svm_and_runs_once():
     assert "early" not in result.differences().index and result.models == ["mkl", "rbf_svm"]
     pd.testing.assert_frame_equal(result.integration, alone.integration)
     assert result.differences(models="early").index.tolist() == ["rbf_svm"]
+
+
+@pytest.mark.parametrize("name", register.MODELS)
+def test_a_refitted_estimator_calls_the_classes_that_its_predictor_does(name):
+    predictor = compare(every_kind(), [name], integration=False, **QUICK).refit()
+    new = every_kind(seed=2).X
+    assert_array_equal(predictor.model.predict(new), predictor.predict(new))

@@ -69,7 +69,7 @@ def test_it_takes_your_kernels_but_none_that_uses_the_labels():
 def test_the_ensemble_is_the_mean_of_members_that_are_fitted_once(monkeypatch):
     fits = []
     monkeypatch.setattr(
-        learners, "ForestFit", lambda *a: fits.append(a) or forest.ForestFit(*a[:3], 20, 0)
+        learners, "ForestFit", lambda *a: fits.append(a) or forest.ForestFit(a[0], 20, 0)
     )
     study = simulate.linear(45, 6).study
     result = compare(study, ["ensemble", "forest", "gp_mkl"], **QUICK)
