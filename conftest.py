@@ -9,6 +9,7 @@ import pytest
 
 # The tests run two at a time, so each gets one thread unless the caller says otherwise.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of a hundred processes compiles mlkit
 gc.set_threshold(50_000)  # by default, a tenth of the time goes on searching libraries for garbage
 
 

@@ -16,7 +16,7 @@ from mlkit.evaluation import shuffling
 from mlkit.evaluation.association import associations
 from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.entries import Entry, entry_name
-from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
+from mlkit.evaluation.fold_fitting import FoldResult, Job, run_fold
 from mlkit.evaluation.importance import importance_in_fold, reliance_in_fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
@@ -57,9 +57,7 @@ class Comparison:
     def summary(self) -> pd.DataFrame:
         """By model: the mean `score`, its 95% interval (`low`, `high`), and other measures."""
         table = self.scores.drop(columns=["repeat", "fold"]).groupby("model", sort=False).mean()
-        low, high = zip(
-            *(self.uncertainty.interval(self._scores(n)) for n in table.index), strict=True
-        )
+        low, high = np.transpose([self.uncertainty.interval(self._scores(n)) for n in table.index])
         table.insert(1, "low", low)
         table.insert(2, "high", high)
         return table
@@ -440,8 +438,7 @@ class Comparison:
         return {"model": name, "repeat": fold.repeat, "fold": fold.fold}
 
     def _scores(self, name: str | None) -> np.ndarray:
-        outcome = self.study.outcome
-        return np.array([fold_score(outcome, f, r.prediction) for f, r in self.by_fold(name)])
+        return self.scores["score"].to_numpy()[self.scores["model"] == self.model_name(name)]
 
     def _learned(self, name: str | None, what: str, described: str) -> list:
         found = [getattr(result, what) for _, result in self.by_fold(name)]

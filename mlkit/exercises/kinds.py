@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -60,34 +60,39 @@ class Function:
     tolerance: float = 1e-6
     tries: int = 5
     view: Callable | None = None
+    _results: dict = field(default_factory=dict, init=False, repr=False)
     decimals: ClassVar[int | None] = FEWEST_DECIMALS
 
     def fault(self, answer: Any, first_seed: int = 0) -> str | None:
         if not callable(answer):
             return "This should be a function. Keep the line that starts with `def`."
-        for tried in range(self.tries):
-            args = self.inputs(np.random.default_rng(first_seed + tried))
-            result = answer(*deepcopy(args))
+        for seed in range(first_seed, first_seed + self.tries):
+            result = answer(*self._arguments(seed))
             if result is None or result is ...:
                 return "There is no answer yet: the function does not `return` anything."
-            if fault := self._fault_in(result, args):
+            if fault := self._fault_in(result, seed):
                 return fault
         return None
 
-    def _fault_in(self, result: Any, args: tuple) -> str | None:
-        @cache
-        def result_of(function: Callable) -> Any:
-            return self._viewed(function(*deepcopy(args)))
+    def _arguments(self, seed: int) -> tuple:
+        return deepcopy(self.inputs(np.random.default_rng(seed)))
 
+    def _result_of(self, function: Callable, seed: int) -> Any:
+        """Run `right` or a mistake once for each seed, however often a student tries the check."""
+        if (function, seed) not in self._results:
+            self._results[function, seed] = self._viewed(function(*self._arguments(seed)))
+        return self._results[function, seed]
+
+    def _fault_in(self, result: Any, seed: int) -> str | None:
         tolerance = self.tolerance + self._viewed_rounding(result)
-        result, expected = self._viewed(result), result_of(self.right)
+        result, expected = self._viewed(result), self._result_of(self.right, seed)
         if same(result, expected, tolerance, self.decimals):
             return None
         if fault := misshapen(result, expected):
             return fault
         for decimals in (None, self.decimals):  # an exact match is the likelier explanation
             for message, mistake in self.mistakes.items():
-                if same(result, result_of(mistake), tolerance, decimals):
+                if same(result, self._result_of(mistake, seed), tolerance, decimals):
                     return message
         return slip(result, expected, tolerance, self.decimals) or (
             "The values are not right, and it is not a mistake that this check knows. "
@@ -116,7 +121,7 @@ class Personal(Function):
     decimals = None  # the question says how many it needs
 
     def fault(self, answer: Any, first_seed: int = 0) -> str | None:
-        return self._fault_in(answer, self.inputs(np.random.default_rng(first_seed)))
+        return self._fault_in(answer, first_seed)
 
 
 def ask(

@@ -34,6 +34,19 @@ def auc(codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return (wins / (cases * (len(codes) - cases))).mean(axis=-1)
 
 
+def average_precision(is_case: np.ndarray, scores: np.ndarray) -> float:
+    """Return the mean, over the cases, of the precision with the threshold at that case's score.
+
+    >>> average_precision(np.array([True, False, True]), np.array([0.1, 0.6, 0.6]))
+    0.5833333333333333
+    """
+    descending = -scores.round(12)
+    thresholds = descending[is_case]
+    called = np.searchsorted(np.sort(descending), thresholds, side="right")
+    right = np.searchsorted(np.sort(thresholds), thresholds, side="right")
+    return float(np.mean(right / called))
+
+
 def without_rounding_error(scores: np.ndarray) -> np.ndarray:
     """Let scores that differ only by floating-point error tie, on every machine."""
     return np.round(scores / (np.abs(scores).max(axis=-2, keepdims=True) + 1e-300), 10)
@@ -152,8 +165,6 @@ class Classes(Outcome):
         The Brier score is the squared error of the positive class's probability or, with more
         classes, the sum of the squared errors over classes.
         """
-        from sklearn.metrics import average_precision_score
-
         one_hot = np.eye(len(self.classes), dtype=bool)
         truth, called = one_hot[self.codes], one_hot[train._calls(prediction)]
         sensitivity = (truth & called).sum(axis=0) / truth.sum(axis=0)
@@ -161,7 +172,7 @@ class Classes(Outcome):
         judged, scores = slice(1 if len(self.classes) == 2 else 0, None), ranking(prediction)
         found = {
             "score": auc(self.codes, scores),
-            "average_precision": average_precision_score(truth[:, judged], scores.round(12)),
+            "average_precision": np.mean([*map(average_precision, truth.T[judged], scores.T)]),
             "balanced_accuracy": sensitivity.mean(),
             "sensitivity": sensitivity[judged].mean(),
             "specificity": specificity[judged].mean(),

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.linear_model import ElasticNet, Ridge
+from sklearn.metrics import average_precision_score
 from sksurv import metrics as survival_metrics
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.util import Surv
@@ -13,6 +14,7 @@ from sksurv.util import Surv
 import mlkit
 from mlkit import InputError, Study, simulate
 from mlkit.outcomes import Numbers, Survival
+from mlkit.outcomes.classes import average_precision
 from mlkit.outcomes.losses import Cox, Squared
 from mlkit.solvers.penalised_path import penalised_path
 
@@ -168,3 +170,11 @@ def test_risks_by_the_horizon_are_near_the_truth():
     model = mlkit.TunedLinear(outcome="survival").fit(made.X, made.outcome.y)
     expected = 1 - np.exp(-12 / 24 * np.exp(truth["log_hazard"]))
     assert np.abs(model.predict_risk(made.X, 12)[:, 1] - expected).mean() < 0.04
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_average_precision_agrees_with_scikit_learn_despite_ties(seed):
+    rng = np.random.default_rng(seed)
+    is_case, scores = rng.permutation(30) <= seed, rng.integers(1 + 3 * seed, size=30) / 7
+    expected = average_precision_score(is_case, scores)
+    assert average_precision(is_case, scores) == pytest.approx(expected)
