@@ -7,6 +7,8 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
+from itertools import product
 from pathlib import Path
 from shutil import copytree
 from tempfile import TemporaryDirectory
@@ -14,16 +16,22 @@ from tempfile import TemporaryDirectory
 from mlkit import simulate
 from mlkit.teaching import lab
 
+OUTCOMES = {  # each one's simulator, and its lines of study.toml
+    "classes": (partial(simulate.linear, auc=0.95), 'target = "status"\npositive = "case"'),
+    "number": (simulate.regression, 'target = "trait"'),
+    "survival": (simulate.survival, 'target = "months"\nevent = "event"'),
+}
 
-def written(folder, n, p):
+
+def written(folder, outcome, n, p):
     """Write a simulated study as a researcher's files, and return its study.toml."""
-    study = simulate.linear(n, p, informative=20, auc=0.95, seed=2027).study
+    simulator, question = OUTCOMES[outcome]
+    study = simulator(n, p, informative=20, seed=2027).study
     folder.mkdir()
     study.X.round(4).to_csv(folder / "x.csv")
-    study.y.rename("y").to_csv(folder / "y.csv")
+    study.metadata.to_csv(folder / "y.csv")
     (folder / "study.toml").write_text(
-        'metadata = "y.csv"\ntarget = "y"\npositive = "case"\ngroup = false\n'
-        'tables.x.path = "x.csv"'
+        f'metadata = "y.csv"\n{question}\ngroup = false\ntables.x.path = "x.csv"'
     )
     return folder / "study.toml"
 
@@ -44,10 +52,12 @@ with TemporaryDirectory() as scratch:
     run("help", "--help")
     for jobs in "12":
         run(f"airway appendix, -j {jobs}", "appendix", "airway", "-o", place / jobs, "-j", jobs)
-    for n, p in [(200, 2000), (2000, 2000), (200, 20_000)]:
-        study, size = written(place / f"{n}x{p}", n, p), f"{n:,} x {p:,}"
-        run(f"files {size}, check", "check", study)
-        run(f"files {size}, appendix", "appendix", study, "-o", study.parent / "out")
-        run(f"files {size}, verify", "verify", study.parent / "out")
+    for outcome, (n, p) in product(OUTCOMES, [(200, 2000), (200, 20_000), (2000, 2000)]):
+        folder = place / f"{outcome}-{n}x{p}"
+        study, case = written(folder, outcome, n, p), f"files, {outcome}, {n:,} x {p:,},"
+        run(f"{case} check", "check", study)
+        run(f"{case} predict", "predict", study, folder / "x.csv", "-o", folder / "predicted.csv")
+        run(f"{case} appendix", "appendix", study, "-o", folder / "out")
+        run(f"{case} verify", "verify", folder / "out")
     for notebook in sorted(copytree(lab.NOTEBOOKS, place / "notebooks").glob("*.ipynb")):
         run(f"lesson {notebook.stem}", "refresh", notebook)
