@@ -26,7 +26,7 @@ dependencies:
   - pypdf>=5
   - pytest-xdist>=3.8
   - scikit-learn>=1.9,<1.10
-  - scipy>=1.14
+  - scipy>=1.16
   - seaborn-base>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66

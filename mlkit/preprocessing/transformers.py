@@ -222,23 +222,17 @@ class Ranks(Transformer):
 
     def learn(self, values: np.ndarray) -> None:
         super().learn(values)
-        self.ordered_ = np.sort(np.ascontiguousarray(values.T))  # gaps go last
+        # With each value goes the next number up, so that one search counts those at or below a
+        # new value, plus those below it. Gaps are sorted last.
+        columns = np.ascontiguousarray(values.T)
+        self.edges_ = np.sort(np.hstack([columns, np.nextafter(columns, np.inf)]))
         self.known_ = np.maximum((~np.isnan(values)).sum(axis=0), 1)
-
-    def learn_and_apply(self, values: np.ndarray) -> np.ndarray:
-        self.learn(values)
-        if not (np.diff(self.ordered_) > 0).all():
-            return self.apply(values)
-        ranks = np.empty(self.ordered_.shape)  # with no tie or gap, a value's place is its rank
-        places = (np.arange(len(values)) + 0.5) / len(values)
-        np.put_along_axis(ranks, np.ascontiguousarray(values.T).argsort(), places, axis=1)
-        return ranks.T
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(values.T)
         twice = np.empty(columns.shape)
-        for ordered, column, out in zip(self.ordered_, columns, twice, strict=True):
-            np.add(ordered.searchsorted(column), ordered.searchsorted(column, "right"), out=out)
+        for edges, column, out in zip(self.edges_, columns, twice, strict=True):
+            out[:] = edges.searchsorted(column, "right")
         return np.where(np.isnan(values), np.nan, twice.T / (2 * self.known_))
 
 

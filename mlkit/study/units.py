@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.stats import binom, quantile
 
 from mlkit.errors import InputError, some
 from mlkit.names import fold_case
@@ -110,7 +110,7 @@ def _is_far(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray
 
 def _rescaled(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """Flag the features whose middle half has grown or shrunk by `SPREAD`, beyond any chance."""
-    quartiles = [np.nanquantile(values, [0.25, 0.75], axis=0) for values in (ours, theirs)]
+    quartiles = [quantile(part, [[0.25], [0.75]], nan_policy="omit") for part in (ours, theirs)]
     spreads = [high - low for low, high in quartiles]
     flagged = np.zeros(ours.shape[1], dtype=bool)
     for narrow, wide in [(0, 1), (1, 0)]:
