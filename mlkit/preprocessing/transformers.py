@@ -228,6 +228,15 @@ class Ranks(Transformer):
         self.edges_ = np.sort(np.hstack([columns, np.nextafter(columns, np.inf)]))
         self.known_ = np.maximum((~np.isnan(values)).sum(axis=0), 1)
 
+    def learn_and_apply(self, values: np.ndarray) -> np.ndarray:
+        self.learn(values)
+        if not (self.edges_[:, 1:] > self.edges_[:, :-1]).all():
+            return self.apply(values)
+        ranks = np.empty(values.T.shape)  # with no tie or gap, a value's place is its rank
+        places = (np.arange(len(values)) + 0.5) / len(values)
+        np.put_along_axis(ranks, np.ascontiguousarray(values.T).argsort(), places, axis=1)
+        return ranks.T
+
     def apply(self, values: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(values.T)
         twice = np.empty(columns.shape)
