@@ -16,7 +16,7 @@ from mlkit.evaluation import shuffling
 from mlkit.evaluation.association import associations
 from mlkit.evaluation.design import Design, Fold
 from mlkit.evaluation.entries import Entry, entry_name
-from mlkit.evaluation.fold_fitting import FoldResult, Job, run_fold
+from mlkit.evaluation.fold_fitting import FoldResult, Job, fold_score, run_fold
 from mlkit.evaluation.importance import importance_in_fold, reliance_in_fold
 from mlkit.evaluation.parallel import run
 from mlkit.evaluation.predictor import Predictor
@@ -438,7 +438,9 @@ class Comparison:
         return {"model": name, "repeat": fold.repeat, "fold": fold.fold}
 
     def _scores(self, name: str | None) -> np.ndarray:
-        return self.scores["score"].to_numpy()[self.scores["model"] == self.model_name(name)]
+        """Score each fold afresh, since a user may have sorted or edited the table `scores`."""
+        outcome = self.study.outcome
+        return np.array([fold_score(outcome, f, r.prediction) for f, r in self.by_fold(name)])
 
     def _learned(self, name: str | None, what: str, described: str) -> list:
         found = [getattr(result, what) for _, result in self.by_fold(name)]
