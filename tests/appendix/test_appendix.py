@@ -238,8 +238,8 @@ def test_a_folder_with_someones_work_is_left_alone(moved, spoil):
 def test_a_killed_run_leaves_nothing(moved):
     script = (
         "import os; from mlkit.appendix import folder, read;"
-        "from mlkit.appendix.renderers import pdf;"
-        "folder.analyse = lambda *_: read('out'); pdf.write = lambda *_: os._exit(9);"
+        "from mlkit.appendix.renderers import web;"
+        "folder.analyse = lambda *_: read('out'); web.write = lambda *_: os._exit(9);"
         "folder.build('study.toml', 'new')"
     )
     before = sorted(moved.rglob("*"))

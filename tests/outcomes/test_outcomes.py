@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 from sklearn.linear_model import ElasticNet, Ridge
-from sklearn.metrics import average_precision_score
 from sksurv import metrics as survival_metrics
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.util import Surv
@@ -176,5 +175,5 @@ def test_risks_by_the_horizon_are_near_the_truth():
 def test_average_precision_agrees_with_scikit_learn_despite_ties(seed):
     rng = np.random.default_rng(seed)
     is_case, scores = rng.permutation(30) <= seed, rng.integers(1 + 3 * seed, size=30) / 7
-    expected = average_precision_score(is_case, scores)
+    expected = metrics.average_precision_score(is_case, scores)
     assert average_precision(is_case, scores) == pytest.approx(expected)
