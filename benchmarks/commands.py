@@ -36,8 +36,12 @@ def written(folder, outcome, n, p):
     return folder / "study.toml"
 
 
+def is_wanted(label):
+    return all(word in label for word in sys.argv[1:])
+
+
 def run(label, *arguments):
-    if all(word in label for word in sys.argv[1:]):
+    if is_wanted(label):
         start, command = time.perf_counter(), [sys.executable, "-m", "mlkit", *arguments]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -54,7 +58,10 @@ with TemporaryDirectory() as scratch:
         run(f"airway appendix, -j {jobs}", "appendix", "airway", "-o", place / jobs, "-j", jobs)
     for outcome, (n, p) in product(OUTCOMES, [(200, 2000), (200, 20_000), (2000, 2000)]):
         folder = place / f"{outcome}-{n}x{p}"
-        study, case = written(folder, outcome, n, p), f"files, {outcome}, {n:,} x {p:,},"
+        case = f"files, {outcome}, {n:,} x {p:,},"
+        if not any(is_wanted(f"{case} {c}") for c in ["check", "predict", "appendix", "verify"]):
+            continue
+        study = written(folder, outcome, n, p)
         run(f"{case} check", "check", study)
         run(f"{case} predict", "predict", study, folder / "x.csv", "-o", folder / "predicted.csv")
         run(f"{case} appendix", "appendix", study, "-o", folder / "out")

@@ -6,7 +6,6 @@ predictions of kernel ridge regression are a fixed matrix times r, and thousands
 under the null hypothesis cost one matrix product. It is kin to the score tests SKAT and MiRKAT.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import orth
 from scipy.stats import rankdata
+from sklearn.utils import gen_batches
 
 from mlkit.errors import some
 from mlkit.evaluation.design import Fold
@@ -100,9 +100,11 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
     grams = [gram / max(gram.diagonal().mean(), 1e-9) for gram in grams]
     tested = [np.mean(grams, axis=0), *(grams if 1 < len(grams) <= MOST_TABLES else [])]
     smoothers = [_held_out_smoother(gram, units) for gram in tested]
-    features = [
-        _unit_columns(projected(k.features(s)))
-        for s, k in zip(sources, kernel_set.members, strict=True)
+    tables = (k.features(s) for s, k in zip(sources, kernel_set.members, strict=True))
+    blocks = [  # projecting a whole genome at once would take another copy of it
+        _unit_columns(projected(table[:, columns]))
+        for table in tables
+        for columns in gen_batches(table.shape[1], FEATURES_AT_ONCE)
     ]
 
     def statistics(residuals: np.ndarray) -> np.ndarray:
@@ -115,7 +117,7 @@ def signal_p(study: Study, resamples: int = 9999, seed: int = 0) -> float:
             lengths = np.linalg.norm(predicted, axis=1) + 1e-20
             found.append((np.sum(predicted * r, axis=1) / lengths).mean(axis=0))
         largest, sixth_powers = np.zeros((2, r.shape[2]), dtype=np.float32)
-        for block in _blocks(features):
+        for block in blocks:
             squares = np.square(block.T @ r).reshape(-1, r.shape[2])
             np.maximum(largest, squares.max(axis=0), out=largest)
             sixth_powers += np.einsum("ij,ij,ij->j", squares, squares, squares)
@@ -147,12 +149,6 @@ def _unit_columns(columns: np.ndarray) -> np.ndarray:
     columns = columns.astype(np.float32, copy=False)
     lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
     return np.divide(columns, np.where(lengths > 1e-2, lengths, np.inf), out=columns)
-
-
-def _blocks(tables: list[np.ndarray]) -> Iterator[np.ndarray]:
-    for table in tables:
-        for start in range(0, table.shape[1], FEATURES_AT_ONCE):
-            yield table[:, start : start + FEATURES_AT_ONCE]
 
 
 def adjusted_score(
